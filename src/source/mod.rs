@@ -37,7 +37,7 @@ use cache::RenditionCache;
 
 pub use kind::DocumentKind;
 pub use labels::column_number;
-pub use rendition::{Gap, Layout, Part, Place, column_letters};
+pub use rendition::{Gap, Layout, Part, Place, Section, column_letters};
 pub use text_copy::{
     TEXT_COPIES_DIR, document_of_text_copy, text_copy_name, text_with_place_marks,
 };

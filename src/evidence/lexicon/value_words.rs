@@ -72,6 +72,7 @@ pub struct ValueWords {
     pub before_month: WordTable,
     pub plain_counters: WordTable,
     pub marks: MarkerWords,
+    pub figure_names: FigureNames,
     #[serde(deserialize_with = "deserialize_day_parts")]
     pub day_parts: WordTable<DayPart>,
     pub scales: ScaleWords,
@@ -96,12 +97,24 @@ pub struct MarkerWords {
     pub ordinal: WordTable,
     pub and: WordTable,
     pub of: WordTable,
+    pub sum: WordTable,
+    pub page: WordTable,
     pub article: WordTable,
     pub point: WordTable,
     pub heading: WordTable,
     pub out_of: WordTable,
     pub among: WordTable,
     pub each: WordTable,
+}
+
+/// The names of rows and columns whose figures are not in their table's scale.
+#[derive(Deserialize)]
+pub struct FigureNames {
+    pub share: WordTable,
+    pub ratio: WordTable,
+    pub per_share: WordTable,
+    pub per_share_if_cents: WordTable,
+    pub not_per_share: WordTable,
 }
 
 /// The words that scale a number, such as "million" and 만, each with its power of ten.

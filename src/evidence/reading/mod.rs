@@ -14,6 +14,8 @@
 //! | `fact/` | One value: its kind, and the "about" or "from" that touches it |
 //! | `table/` | Finds tables, their cells and their headers |
 //! | `quantity` | An amount as a float, with how exactly it was written |
+//! | `spelling` | Writes a corrected figure in the style of the wrong one |
+//! | `parts` | The sheets, slides and headings that context does not cross |
 //! | `notation` | The scale and unit that a heading gives: `(in millions)` |
 //! | `terms`, `weighted_terms` | Words as hashes of their stems, and weighted sets of those |
 //! | `cues` | Words that signal an operation, a negation or a contrast |
@@ -23,9 +25,13 @@ mod cues;
 mod fact;
 mod line;
 mod notation;
+mod parts;
 mod quantity;
+mod spelling;
 mod table;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod text;
 mod weighted_terms;
 mod words;
@@ -34,7 +40,8 @@ pub use cues::{Cue, CueSet};
 pub use fact::{ChangeEnd, Fact, FactKind, Period, TextSpan};
 pub use line::{LineClause, LinePosition, ParsedLine, extract_terms};
 pub use notation::is_unit_line;
-pub use quantity::{Exactness, Measure, Quantity, format_with_commas};
+pub use quantity::{Exactness, Measure, Quantity};
+pub use spelling::format_with_commas;
 pub use table::{ParsedTable, is_numeric_cell, parse_cell_number};
 pub use terms::Term;
 pub use text::{LineChunk, ParsedText, TextCache, TextId};

@@ -2,7 +2,8 @@
 //! `(in millions)`, `revenue_usd`.
 
 use crate::base::text::is_hangul;
-use crate::evidence::lexicon::{DimensionKind, UNITS, Unit, VALUE_WORDS};
+use crate::evidence::lexicon::{DimensionKind, UNITS, Unit, VALUE_WORDS, WordTable};
+use crate::evidence::values::NormalizedText;
 use crate::evidence::values::cursor::TextCursor;
 
 /// Only this much of a long line is read for its notation.
@@ -16,6 +17,61 @@ pub struct UnitNotation {
     pub scale: Option<u8>,
     /// Every unit that the heading's spelling can stand for.
     pub unit: Option<&'static [Unit]>,
+    /// The % of "(단위: 백만 원, %)", which is for the table's shares and rates.
+    pub share_unit: Option<&'static [Unit]>,
+}
+
+/// What the name of a row or a column says that its figures are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FigureKind {
+    /// The figures have the table's scale and unit.
+    #[default]
+    Plain,
+    /// 비중, "growth rate": a percentage, if the table has any.
+    Share,
+    /// 환율, "ratio": neither money nor a percentage.
+    Ratio,
+    /// "Earnings per share": in the table's currency, but not in its scale.
+    PerShare,
+    /// "Basic", "Diluted": per share where the figure has cents, and else a number of shares.
+    PerShareIfCents,
+}
+
+impl FigureKind {
+    pub fn of_name(name: &str) -> Self {
+        let name = &name[..name.floor_char_boundary(MAX_NOTATION_BYTES)];
+        let name = NormalizedText::new(name).text.to_ascii_lowercase();
+        let before_remark = name.split('(').next().unwrap_or_default().trim_end();
+        let word_starts = || {
+            let cursors = name
+                .char_indices()
+                .map(|(offset, _)| TextCursor::new(&name, offset));
+            cursors.filter(|at| !at.previous_is(|c| c.is_ascii_alphabetic()))
+        };
+        let has = |words: &WordTable| word_starts().any(|at| at.next_is_word(words));
+        let ends_with = |words: &WordTable| {
+            word_starts()
+                .filter_map(|at| at.eat_word(words))
+                .any(|end| end.offset == before_remark.len())
+        };
+
+        let names = &VALUE_WORDS.figure_names;
+        // "Dividends ($0.12 per share)" names a total.
+        let quotes_price = name.contains('$') && name.contains('.');
+        if ends_with(&names.ratio) {
+            Self::Ratio
+        } else if ends_with(&names.share) {
+            Self::Share
+        } else if has(&names.not_per_share) || quotes_price {
+            Self::Plain
+        } else if has(&names.per_share) {
+            Self::PerShare
+        } else if has(&names.per_share_if_cents) {
+            Self::PerShareIfCents
+        } else {
+            Self::Plain
+        }
+    }
 }
 
 impl UnitNotation {
@@ -32,6 +88,9 @@ impl UnitNotation {
                 && let Some(more) = read_notation(at)
             {
                 notation = notation.or(more);
+                if more.is_share() {
+                    notation.share_unit = more.unit;
+                }
             }
         }
         notation
@@ -49,7 +108,11 @@ impl UnitNotation {
             .min();
         let start = announcement.or(text.find('('))?;
 
-        let notation = Self::parse(&text[start..]);
+        let mut notation = Self::parse(&text[start..]);
+        // In "(단위: %, 백만 원)" the scale is the money's, though the % comes first.
+        if notation.is_share() && notation.scale.is_some() {
+            notation.unit = Self::parse(&text[start..].replace('%', "")).unit;
+        }
         let has_announced_unit = announcement.is_some() && notation.unit.is_some();
         if notation.scale.is_none() && !has_announced_unit {
             return None;
@@ -68,6 +131,7 @@ impl UnitNotation {
         Self {
             scale: self.scale.or(other.scale),
             unit,
+            share_unit: self.share_unit.or(other.share_unit),
         }
     }
 
@@ -84,7 +148,7 @@ impl UnitNotation {
     fn scale_only(power: u8) -> Self {
         Self {
             scale: Some(power),
-            unit: None,
+            ..Self::default()
         }
     }
 }
@@ -123,8 +187,8 @@ fn read_notation(at: TextCursor) -> Option<UnitNotation> {
     // Any other unit but % must be set off: `Weight (kg)`, `weight_kg`.
     if at.next_is_one_of("%") || is_set_off(at, end) {
         return Some(UnitNotation {
-            scale: None,
             unit: Some(units),
+            ..UnitNotation::default()
         });
     }
     None
@@ -144,6 +208,7 @@ fn read_scale_word(at: TextCursor) -> Option<UnitNotation> {
     Some(UnitNotation {
         scale: Some(power),
         unit,
+        share_unit: None,
     })
 }
 
@@ -176,6 +241,7 @@ fn read_currency(units: &'static [Unit], end: TextCursor) -> Option<UnitNotation
     Some(UnitNotation {
         scale: letter.map(|(power, _)| *power),
         unit: Some(units),
+        share_unit: None,
     })
 }
 

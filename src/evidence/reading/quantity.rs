@@ -4,7 +4,7 @@ use crate::evidence::lexicon::{Dimension, DimensionKind, Unit};
 use crate::evidence::values::{AmountUnit, Decimal, NormalizedText};
 
 /// Floats that differ by less than this share are the same number.
-const FLOAT_TOLERANCE: f64 = 1e-9;
+pub(super) const FLOAT_TOLERANCE: f64 = 1e-9;
 
 // How far a number may be from the figure that rounds it, as a share of that figure.
 /// The limit for any rounding. "2억" does not stand for 1.5억, though 1.5억 rounds to it.
@@ -297,49 +297,10 @@ impl Quantity {
     pub fn distinct_value_count(&self) -> f64 {
         self.number.abs() / self.resolution()
     }
-
-    /// Spells `number` as `written` spells this quantity: 129500 like "$128,500" is "$129,500".
-    pub fn format_like(&self, written: &str, number: f64) -> String {
-        let is_digit = |c: char| c.is_ascii_digit();
-        let (Some(first_digit), Some(last_digit)) =
-            (written.find(is_digit), written.rfind(is_digit))
-        else {
-            let unit = if self.measure == Measure::Percent {
-                "%"
-            } else {
-                ""
-            };
-            return format_with_commas(number, 1) + unit;
-        };
-
-        let sign = if !self.has_sign {
-            ""
-        } else if number < 0.0 {
-            "-"
-        } else {
-            "+"
-        };
-        let prefix =
-            written[..first_digit].trim_start_matches(['+', '-', '−', '–', '△', '▲', '▼', '(']);
-        let digits = self.format_digits(number, decimal_places(last_digit_run(written)));
-        let suffix = written[last_digit + 1..].replace(')', "");
-        format!("{sign}{prefix}{digits}{suffix}")
-    }
-
-    /// Formats the size of `number` in this quantity's scale, with `places` decimals.
-    fn format_digits(&self, number: f64, places: usize) -> String {
-        let unscaled = number.abs() / self.scale;
-        let has_many_decimals = (unscaled * 100.0).fract().abs() > 1e-6;
-        if has_many_decimals || self.measure.is_share() || places > 0 {
-            return insert_commas(&format!("{:.places$}", unscaled * (1.0 + FLOAT_TOLERANCE)));
-        }
-        // A short figure keeps its own decimals, so that 1.89억 is not shown as 2억.
-        format_with_commas(unscaled, 2)
-    }
 }
 
 /// Returns the last run of digits, commas and points: `2,500` for "3만 2,500원".
-fn last_digit_run(written: &str) -> &str {
+pub(super) fn last_digit_run(written: &str) -> &str {
     let end = written
         .rfind(|c: char| c.is_ascii_digit())
         .map_or(0, |last| last + 1);
@@ -348,7 +309,7 @@ fn last_digit_run(written: &str) -> &str {
     &written[before_run.len()..end]
 }
 
-fn decimal_places(digits: &str) -> usize {
+pub(super) fn decimal_places(digits: &str) -> usize {
     digits
         .split_once('.')
         .map_or(0, |(_, fraction)| fraction.len())
@@ -362,28 +323,4 @@ fn trailing_zeros(digits: &str) -> usize {
         .filter(u8::is_ascii_digit)
         .take_while(|digit| *digit == b'0')
         .count()
-}
-
-/// Formats `number` with commas and at most `max_places` decimals: `1,200.5`.
-pub fn format_with_commas(number: f64, max_places: usize) -> String {
-    let text = format!("{number:.max_places$}");
-    if text.contains('.') {
-        insert_commas(text.trim_end_matches('0').trim_end_matches('.'))
-    } else {
-        insert_commas(&text)
-    }
-}
-
-/// Rewrites `-1200.5` as `-1,200.5`.
-fn insert_commas(number: &str) -> String {
-    let point = number.find('.').unwrap_or(number.len());
-    let mut text = String::new();
-    for (offset, c) in number.char_indices() {
-        let starts_group = offset < point && (point - offset).is_multiple_of(3);
-        if starts_group && text.ends_with(|c: char| c.is_ascii_digit()) {
-            text.push(',');
-        }
-        text.push(c);
-    }
-    text
 }

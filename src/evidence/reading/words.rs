@@ -24,6 +24,7 @@ pub struct MeaningLexicon {
     pub gap: PlanGapWords,
     /// Counters after which a number names a thing and counts nothing: 3층, 2차.
     pub ordinal_counters: WordTable,
+    pub numbered: NumberedNouns,
     /// The ordinal counters that rank: 1위.
     pub ranks: WordTable,
     /// A version after one of these words is the document's own: "draft v2".
@@ -38,6 +39,13 @@ pub struct MeaningLexicon {
     pub after: QualifierWords,
     pub cues: BTreeMap<Cue, Vec<String>>,
     pub opposites: Vec<OppositeWords>,
+}
+
+/// The nouns that make a name with a number, by the side of it that they stand on.
+#[derive(Deserialize)]
+pub struct NumberedNouns {
+    pub before: WordTable,
+    pub after: WordTable,
 }
 
 /// The words that may touch a figure on one side.

@@ -19,6 +19,7 @@
 //! | `identifier` | Identifiers: `OPS-212`, `v1.2.0`, URLs, hashes and phone numbers |
 //! | `standalone` | A unit or scale with no number: `(in millions)` |
 //! | `numbering` | Numbers that are not values: `2.`, `[1]`, `Claim 3:` |
+//! | `markup` | Marks that are not values: `~~90~~`, `^(주1)`, `=C4-1`, `Page 1 of 2` |
 //! | `quote` | Quotations, which have a pass of their own |
 //! | `key/` | When two values match |
 //! | `cursor`, `decimal`, `normalize` | A position in a text, exact numbers, text without markup |
@@ -31,6 +32,7 @@ mod date;
 mod decimal;
 pub mod identifier;
 pub mod key;
+mod markup;
 mod normalize;
 mod number;
 mod numbering;

@@ -1,11 +1,14 @@
 //! Removes the differences that never change a value: Markdown emphasis, full-width characters,
 //! HTML entities, terminal colours and decomposed letters. `**１２**&nbsp;kg` becomes `12 kg`.
+//! Struck text and the marks of notes are removed too.
 
 use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
 use unicode_normalization::char::compose;
 
+use super::cursor::TextCursor;
+use super::markup;
 use crate::base::text::{is_hangul, is_hidden_char};
 
 const NAMED_ENTITIES: [(&str, char); 8] = [
@@ -36,7 +39,10 @@ pub struct NormalizedText<'a> {
 
 impl<'a> NormalizedText<'a> {
     pub fn new(original: &'a str) -> Self {
-        if original.chars().all(is_already_normal) && !original.contains('&') {
+        if original.chars().all(is_already_normal)
+            && !original.contains('&')
+            && !markup::may_have_marks(original)
+        {
             return Self {
                 text: original.into(),
                 origins: Vec::new(),
@@ -65,7 +71,7 @@ impl<'a> NormalizedText<'a> {
         })
     }
 
-    /// Drops colour codes, decodes entities, passes each character and its offset through `map`,
+    /// Drops colour codes and marks, decodes entities, passes each character and its offset through `map`,
     /// and composes what is left. `map` returns `None` to drop a character.
     fn map_characters(original: &str, map: impl Fn(usize, char) -> Option<char>) -> Self {
         let mut text = String::with_capacity(original.len());
@@ -80,7 +86,15 @@ impl<'a> NormalizedText<'a> {
             if offset < skip_until {
                 continue;
             }
-            let (decoded, length) = decode_entity(rest).unwrap_or((written, written.len_utf8()));
+            let (decoded, length) = match markup::eat_mark(TextCursor::new(original, offset)) {
+                // A space keeps the digits on both sides of a mark apart.
+                Some(end) if end.next_is_digit() => (' ', end.offset - offset),
+                Some(end) => {
+                    skip_until = end.offset;
+                    continue;
+                }
+                None => decode_entity(rest).unwrap_or((written, written.len_utf8())),
+            };
             skip_until = offset + length;
             let Some(mut c) = map(offset, decoded) else {
                 continue;

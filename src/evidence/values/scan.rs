@@ -6,7 +6,7 @@
 use super::cursor::{TextCursor, is_letter};
 use super::{
     Interpretation, NormalizedText, ScannedValue, ValueCertainty, ValueCollector, amount, date,
-    identifier, numbering, standalone, time,
+    identifier, markup, numbering, standalone, time,
 };
 use crate::base::text::is_hangul;
 use crate::evidence::lexicon::{UNITS, VALUE_START_WORDS, VALUE_WORDS};
@@ -30,8 +30,9 @@ pub fn scan_values(line: &str) -> Vec<ScannedValue> {
     }
 
     let label_end = numbering::eat_row_label(line_start).map_or(0, |end| end.offset);
+    let page_number_start = markup::find_page_number(&normalized.text).unwrap_or(usize::MAX);
     for value in &mut values.0 {
-        if value.range.start < label_end {
+        if value.range.start < label_end || value.range.start >= page_number_start {
             value.certainty = ValueCertainty::Hint;
         }
         value.range = normalized.original_range(value.range.clone());
@@ -51,14 +52,24 @@ pub fn scan_cell_values(cell: &str) -> Vec<ScannedValue> {
     };
     let range = first.range.clone();
 
-    let cell_length = cell.trim_matches([' ', '*']).len();
     let is_bracketed_figure = cell.get(range.clone()).is_some_and(|written| {
-        written.contains('(') && written.len() + MAX_BYTES_BESIDE_FIGURE >= cell_length
+        written.contains('(')
+            && written.len() + MAX_BYTES_BESIDE_FIGURE
+                >= NormalizedText::new(cell).text.trim().len()
     });
-    if is_bracketed_figure {
+    // The brackets of "thirty (30) days" give no negative reading.
+    if is_bracketed_figure
+        && values
+            .iter()
+            .any(|value| value.range == range && is_negative_amount(value))
+    {
         values.retain(|value| value.range != range || !is_positive_amount(value));
     }
     values
+}
+
+fn is_negative_amount(value: &ScannedValue) -> bool {
+    matches!(value.interpretation, Interpretation::Amount(number, _) if number.is_negative())
 }
 
 fn is_positive_amount(value: &ScannedValue) -> bool {
@@ -111,6 +122,7 @@ fn parse_value<'a>(
             identifier::parse_phone_number(at, values).or_else(|| amount::parse_amount(at, values))
         }
         '-' | '.' | '–' | '△' | '▽' | '▼' | '▲' => amount::parse_amount(at, values),
+        '=' => markup::eat_formula_cell(at),
         '%' => standalone::parse_unit(at, values),
         _ if is_letter(first) => {
             parse_word(at, values).or_else(|| standalone::parse_announced_scale(at, values))
@@ -153,6 +165,9 @@ fn parse_word<'a>(at: TextCursor<'a>, values: &mut ValueCollector) -> Option<Tex
         if end.is_some() {
             return end;
         }
+    }
+    if let Some(end) = amount::parse_marked_sum(at, values) {
+        return Some(end);
     }
     if at.next_is_word(&VALUE_START_WORDS) {
         let end = parse_fixed_phrase(at, values)

@@ -1,6 +1,7 @@
 //! Gives a fact its quantity, from its own text and from the heading of its column.
 
 use super::Fact;
+use crate::evidence::lexicon::Unit;
 use crate::evidence::reading::notation::UnitNotation;
 use crate::evidence::reading::quantity::{Measure, Quantity};
 use crate::evidence::values::{AmountUnit, Interpretation, ScannedValue, ValueCertainty};
@@ -47,6 +48,35 @@ fn quantity_of(value: &ScannedValue, literal: &str) -> Option<Quantity> {
 }
 
 impl Fact {
+    /// Whether the figure is written with two decimals, as `1.84` is.
+    pub fn has_cents(&self) -> bool {
+        self.literal.rsplit_once('.').is_some_and(|(_, decimals)| {
+            decimals.bytes().take_while(u8::is_ascii_digit).count() == 2
+        })
+    }
+
+    /// Lets a bare figure also match a percentage, if it looks like one. This is for a table that
+    /// has money and percentages, and does not say which is where.
+    pub fn allow_as_share(&mut self, units: &'static [Unit]) {
+        let Some(quantity) = self.quantity else {
+            return;
+        };
+        let looks_like_share = quantity.number.abs() <= 100.0 || quantity.precision < 1.0;
+        if quantity.measure != Measure::Unitless || !looks_like_share {
+            return;
+        }
+        for value in &self.values {
+            if let Interpretation::Amount(number, _) = value.interpretation {
+                let reading = ScannedValue {
+                    range: value.range.clone(),
+                    interpretation: Interpretation::Amount(number, AmountUnit::Known(units)),
+                    certainty: ValueCertainty::Hint,
+                };
+                reading.for_each_match_key(|key| self.match_keys.push(key));
+            }
+        }
+    }
+
     /// Adds the reading that a heading gives to a figure with no scale of its own: `1,200` under
     /// `($M)` is also $1,200,000,000.
     pub fn apply_notation(&mut self, notation: UnitNotation) {

@@ -134,6 +134,22 @@ fn has_ordinal_counter(literal: &str) -> bool {
     MEANING_LEXICON.ordinal_counters.contains(counter)
 }
 
+/// Whether the value at the byte `start` of `text` tells a thing from its like, as the numbers of
+/// "Team 2", `2팀` and `제2공장` do.
+pub(super) fn is_in_name(text: &str, start: usize) -> bool {
+    let at = TextCursor::new(text, start);
+    let Some((_, digits_end)) = at.eat_optional("제").eat_digits(1, 2) else {
+        return false;
+    };
+    let nouns = &MEANING_LEXICON.numbered;
+    if let Some(noun_end) = digits_end.eat_word(&nouns.after) {
+        return noun_end.is_at_word_end();
+    }
+    let goes_on = digits_end.next_is_one_of("%")
+        || digits_end.eat(".,:").is_some_and(TextCursor::next_is_digit);
+    !goes_on && nouns.before.contains(at.previous_word())
+}
+
 /// A span of time, with only the parts that the text gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Period {

@@ -16,7 +16,7 @@ use super::quantity::{Measure, Quantity};
 use super::text::TextId;
 use super::weighted_terms::WeightedTerms;
 use crate::evidence::values::key::MatchKey;
-use crate::evidence::values::{PartialDate, ScannedValue, ValueCertainty};
+use crate::evidence::values::{Interpretation, PartialDate, ScannedValue, ValueCertainty};
 
 pub use kind::{FactKind, Period};
 
@@ -37,6 +37,8 @@ pub struct Fact {
     pub quantity: Option<Quantity>,
     /// Whether the scale comes from a heading and not from the value's own text.
     pub is_scaled_by_heading: bool,
+    /// Whether the number may be a part of a name, as in "Phase 2" and `영업 1팀`.
+    pub is_in_name: bool,
     pub change_end: Option<ChangeEnd>,
     /// Every term that helps to say what this is the value of, weighted by its distance.
     pub terms: WeightedTerms,
@@ -106,6 +108,7 @@ impl Fact {
         }
 
         let mut fact = Self {
+            is_in_name: kind::is_in_name(text, span.range.start),
             span,
             literal,
             values,
@@ -132,6 +135,13 @@ impl Fact {
         self.values
             .iter()
             .any(|value| value.certainty != ValueCertainty::Hint)
+    }
+
+    /// Whether the fact is a unit with no number, such as the % of a heading.
+    pub fn is_standalone_unit(&self) -> bool {
+        self.values
+            .iter()
+            .all(|value| matches!(value.interpretation, Interpretation::StandaloneUnit(_)))
     }
 
     pub fn is_firm(&self) -> bool {

@@ -42,6 +42,9 @@ impl Fact {
                     terms.push((Term::from_hashable(("nth", number)), LABEL_WEIGHT));
                 }
                 Interpretation::Amount(number, _) if is_amount => {
+                    if self.is_in_name {
+                        terms.push((Term::from_hashable(("nth", number)), LABEL_WEIGHT));
+                    }
                     terms.push((
                         Term::from_digits(number.significand()),
                         amount_weight(*number),

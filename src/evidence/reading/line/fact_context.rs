@@ -140,7 +140,7 @@ impl Surroundings<'_> {
 
         for (other, placed) in self.nearby_facts() {
             let mut closeness = self.closeness_of(placed.clause_index);
-            if !other.kind.is_label() {
+            if !other.kind.is_label() && !other.is_in_name {
                 closeness = closeness.clamp(MIN_VALUE_CLOSENESS, IN_SAME_SENTENCE);
             }
             for &(term, weight) in &placed.value_terms {

@@ -171,3 +171,9 @@ fn shift(range: &mut Range<usize>, bytes: usize) {
 pub fn extract_terms(text: &str) -> WeightedTerms {
     LineSegment::read_label(text).terms().collect()
 }
+
+/// Whether a cell is a name with a number in it, such as `1팀`.
+pub fn is_numbered_name(cell: &str) -> bool {
+    let facts = LineSegment::read_label(cell).facts;
+    facts.iter().any(|fact| fact.is_in_name)
+}

@@ -6,8 +6,8 @@ use super::segment::LineSegment;
 use super::{LinePosition, ParsedLine};
 use crate::base::text::truncate_chars;
 use crate::evidence::reading::cues::{Cue, CueSet};
-use crate::evidence::reading::fact::{CellContext, FactKind, Period};
-use crate::evidence::reading::notation::UnitNotation;
+use crate::evidence::reading::fact::{CellContext, Fact, FactKind, Period};
+use crate::evidence::reading::notation::{FigureKind, UnitNotation};
 use crate::evidence::reading::table::{ColumnHeading, ParsedTable, is_numeric_cell};
 use crate::evidence::reading::terms::Term;
 use crate::evidence::reading::weighted_terms::WeightedTerms;
@@ -98,7 +98,13 @@ impl Row<'_> {
         let heading_period = LineSegment::read_label(&heading.title.replace('_', " ")).period();
         for fact in &mut cell.facts {
             if takes_notation {
-                fact.apply_notation(self.notation_under(heading));
+                let notation = self.notation_under(heading, fact);
+                if let Some(units) = notation.share_unit
+                    && !self.has_share_column()
+                {
+                    fact.allow_as_share(units);
+                }
+                fact.apply_notation(notation);
             }
             fact.label_terms = fact
                 .label_terms
@@ -124,10 +130,35 @@ impl Row<'_> {
     /// Returns the scale and unit of this row's cell under `heading`. The table's own notation
     /// fills in what the column and the row leave open, except that counts, shares and figures in
     /// another unit are not in the table's money.
-    fn notation_under(&self, heading: &ColumnHeading) -> UnitNotation {
+    fn notation_under(&self, heading: &ColumnHeading, fact: &Fact) -> UnitNotation {
         let own = heading.notation.or(self.label.notation);
         let of_table = self.table.header.notation;
         let row_cues = self.label.cues;
+
+        let is_named =
+            |kind: FigureKind| heading.figure_kind == kind || self.label.figure_kind == kind;
+        let is_per_share = is_named(FigureKind::PerShare)
+            || (is_named(FigureKind::PerShareIfCents) && fact.has_cents());
+        if is_named(FigureKind::Share) || is_named(FigureKind::Ratio) {
+            let mut unit = own.share_unit;
+            if own.scale.is_none() {
+                unit = unit.or(own.unit);
+            }
+            if is_named(FigureKind::Share) {
+                unit = unit.or(of_table.share_unit);
+            }
+            return UnitNotation {
+                unit,
+                ..UnitNotation::default()
+            };
+        }
+        if is_per_share && own.or(of_table).scale.is_some() && !own.is_share() {
+            return UnitNotation {
+                scale: self.label.notation.scale.or(Some(0)),
+                unit: own.unit.or(of_table.unit),
+                share_unit: None,
+            };
+        }
 
         let has_other_unit =
             own.unit.is_some() && of_table.unit.is_some() && own.unit != of_table.unit;
@@ -139,6 +170,13 @@ impl Row<'_> {
             own.or(of_table)
         }
     }
+
+    fn has_share_column(&self) -> bool {
+        let headings = &self.table.header.columns;
+        headings
+            .iter()
+            .any(|heading| heading.figure_kind == FigureKind::Share)
+    }
 }
 
 /// What the cells of a row say about the row as a whole.
@@ -149,6 +187,7 @@ struct RowLabel {
     period: Period,
     cues: CueSet,
     notation: UnitNotation,
+    figure_kind: FigureKind,
 }
 
 /// What one cell's terms do for the other cells of its row.
@@ -170,11 +209,9 @@ impl RowLabel {
             let text = segment.text.trim().trim_matches('*');
             let terms: WeightedTerms = segment.terms().collect();
             if column > 0 {
-                let is_figure = segment
-                    .facts
-                    .iter()
-                    .any(|fact| fact.kind == FactKind::Amount)
-                    && is_numeric_cell(text);
+                let is_figure = segment.facts.iter().any(|fact| {
+                    fact.kind == FactKind::Amount && (is_past_figures || !fact.is_in_name)
+                }) && is_numeric_cell(text);
                 is_past_figures |= is_figure;
                 let is_comment = terms.iter().count() > MAX_NAME_TERMS
                     || (is_past_figures && segment.words.len() > MAX_NAME_WORDS_AFTER_FIGURES);
@@ -197,6 +234,7 @@ impl RowLabel {
             title: truncate_chars(&title, MAX_TITLE_CHARS),
             period,
             cues: CueSet::from_text(&title),
+            figure_kind: FigureKind::of_name(&title),
             notation: UnitNotation::parse(title_parts.first().copied().unwrap_or_default()),
         }
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::ParsedTable;
 use crate::evidence::reading::notation::UnitNotation;
-use crate::evidence::values::{self, Interpretation, ValueCertainty};
+use crate::evidence::values::{self, Interpretation, NormalizedText, ValueCertainty};
 
 /// Only this much of a cell is read to tell whether it is a figure.
 const MAX_SCANNED_BYTES: usize = 64;
@@ -17,6 +17,7 @@ const MAX_BYTES_TO_FIRST_DIGIT: usize = 8;
 /// Whether a cell is a figure, such as `$1,200`, and not words, a date or a year.
 pub fn is_numeric_cell(cell: &str) -> bool {
     let cell = &cell[..cell.floor_char_boundary(MAX_SCANNED_BYTES)];
+    let cell = &*NormalizedText::new(cell).text;
     let mut firm_values = values::scan_values(cell);
     firm_values.retain(|value| value.certainty == ValueCertainty::Firm);
 

@@ -1,17 +1,16 @@
 //! Reads what a table's heading rows and unit line say about each column.
 
+use super::unit_line::UnitLine;
 use super::{ParsedTable, is_numeric_cell, title_of_row};
 use crate::evidence::reading::cues::{Cue, CueSet};
-use crate::evidence::reading::line::extract_terms;
-use crate::evidence::reading::notation::UnitNotation;
+use crate::evidence::reading::line::{extract_terms, is_numbered_name};
+use crate::evidence::reading::notation::{FigureKind, UnitNotation};
 use crate::evidence::reading::weighted_terms::WeightedTerms;
 use crate::evidence::sources::Source;
 
 const MAX_HEADER_ROWS: usize = 6;
 /// Columns past this many have no heading.
 const MAX_COLUMNS: usize = 256;
-/// A unit line stands within this many lines of its table, or of the top of the file.
-const MAX_UNIT_LINE_DISTANCE: usize = 4;
 
 #[derive(Default)]
 pub struct TableHeader {
@@ -31,6 +30,7 @@ pub struct ColumnHeading {
     pub terms: WeightedTerms,
     pub cues: CueSet,
     pub notation: UnitNotation,
+    pub figure_kind: FigureKind,
 }
 
 impl ColumnHeading {
@@ -39,16 +39,21 @@ impl ColumnHeading {
             terms: extract_terms(&title.replace('_', " ")),
             cues: CueSet::from_text(&title),
             notation: UnitNotation::parse(&title),
+            figure_kind: FigureKind::of_name(&title),
             title,
         }
     }
 }
 
-pub fn parse_table_header(table: &ParsedTable, source: &Source) -> TableHeader {
+pub fn parse_table_header(
+    table: &ParsedTable,
+    source: &Source,
+    unit_line: Option<UnitLine>,
+) -> TableHeader {
     let mut header = read_header_rows(table, source);
     scale_derived_columns(&mut header.columns);
 
-    if let Some((number, notation)) = find_unit_line(table, source) {
+    if let Some(UnitLine { number, notation }) = unit_line {
         header.unit_line = Some(number);
         let text = source.line(number).unwrap_or_default();
         let names_columns = apply_units_by_column(text, &mut header.columns);
@@ -64,6 +69,7 @@ fn read_header_rows(table: &ParsedTable, source: &Source) -> TableHeader {
     let mut header = TableHeader::default();
     let mut titles: Vec<String> = Vec::new();
     let mut are_columns_named = false;
+    let mut cells_above: Vec<&str> = Vec::new();
 
     for (index, row) in table.rows.iter().take(MAX_HEADER_ROWS).enumerate() {
         let mut cells = table.cell_texts(row, source);
@@ -75,7 +81,10 @@ fn read_header_rows(table: &ParsedTable, source: &Source) -> TableHeader {
             table.has_header_rule || is_header_row(&cells) || is_mostly_words(&cells)
         } else {
             // Once the columns are named, only a row with no label of its own can add to the names.
-            let has_label = !row_label.is_empty() && label_notation.scale.is_none();
+            // A label that is merged over the header's rows is repeated in each.
+            let has_label = !row_label.is_empty()
+                && label_notation.scale.is_none()
+                && cells_above.first() != Some(&row_label);
             !(are_columns_named && has_label) && is_header_row(&cells)
         };
         if !is_header {
@@ -91,7 +100,8 @@ fn read_header_rows(table: &ParsedTable, source: &Source) -> TableHeader {
         header.notation = header.notation.or(label_notation);
         are_columns_named |=
             !row_label.is_empty() || cells.iter().skip(1).all(|cell| !cell.is_empty());
-        append_to_titles(&cells, &mut titles);
+        append_to_titles(&cells, &cells_above, &mut titles);
+        cells_above = cells;
     }
 
     header.columns = titles.into_iter().map(ColumnHeading::from_title).collect();
@@ -103,7 +113,7 @@ pub fn is_header_row(cells: &[&str]) -> bool {
     !cells
         .iter()
         .take(MAX_COLUMNS)
-        .any(|cell| is_numeric_cell(cell))
+        .any(|cell| is_numeric_cell(cell) && !is_numbered_name(cell))
 }
 
 /// Whether at most a quarter of a row's cells are figures. A first row may name a column by a
@@ -116,13 +126,16 @@ fn is_mostly_words(cells: &[&str]) -> bool {
 
 /// Adds one row of headings to the columns' titles. A heading that spans columns stands in the
 /// first of them, so `| | 2025 | | 2026 | |` names four columns. The first column spans nothing.
-fn append_to_titles(cells: &[&str], titles: &mut [String]) {
+fn append_to_titles(cells: &[&str], cells_above: &[&str], titles: &mut [String]) {
     let mut heading = "";
     for (column, cell) in cells.iter().enumerate() {
         if !cell.is_empty() || column <= 1 {
             heading = cell;
         }
-        titles[column] = format!("{} {heading}", titles[column]).trim().to_owned();
+        let is_merged_with_above = !cell.is_empty() && cells_above.get(column) == Some(cell);
+        if !is_merged_with_above {
+            titles[column] = format!("{} {heading}", titles[column]).trim().to_owned();
+        }
     }
 }
 
@@ -163,42 +176,4 @@ fn apply_units_by_column(unit_line: &str, columns: &mut [ColumnHeading]) -> bool
         }
     }
     names_columns
-}
-
-/// Looks for a unit line above the table, then below it, then at the top of the file. Returns its
-/// number and its notation.
-fn find_unit_line(table: &ParsedTable, source: &Source) -> Option<(usize, UnitNotation)> {
-    let first = table.first_line();
-    let last = table.last_line();
-    let above = (first.saturating_sub(MAX_UNIT_LINE_DISTANCE)..first).rev();
-    // What follows a heading belongs to the next table.
-    let below = (last + 1..=last + MAX_UNIT_LINE_DISTANCE).take_while(|number| {
-        !source
-            .line(*number)
-            .is_some_and(|line| line.starts_with("##"))
-    });
-    let top = 1..first.min(MAX_UNIT_LINE_DISTANCE);
-
-    first_unit_line(source, above)
-        .or_else(|| first_unit_line(source, below))
-        .or_else(|| first_unit_line(source, top))
-}
-
-/// Returns the first unit line among the lines `numbers`. The search stops at another table's row.
-fn first_unit_line(
-    source: &Source,
-    numbers: impl Iterator<Item = usize>,
-) -> Option<(usize, UnitNotation)> {
-    for number in numbers {
-        let Some(line) = source.line(number) else {
-            continue;
-        };
-        if line.contains('|') {
-            break;
-        }
-        if let Some(notation) = UnitNotation::parse_unit_line(line) {
-            return Some((number, notation));
-        }
-    }
-    None
 }

@@ -9,15 +9,18 @@
 //! | `embedded` | Finds the tables that stand among prose |
 //! | `delimited` | Reads rows with commas, semicolons or tabs |
 //! | `header` | Reads what the heading rows and the unit line say about each column |
+//! | `unit_line` | Finds the line that gives a table its scale |
 //! | `cells` | Reads the figure in one cell |
 
 mod cells;
 mod delimited;
 mod embedded;
 mod header;
+mod unit_line;
 
 use std::ops::Range;
 
+use super::parts;
 use crate::evidence::sources::Source;
 use header::TableHeader;
 
@@ -26,14 +29,14 @@ pub use header::ColumnHeading;
 
 /// Returns the tables of `source`, in order.
 pub fn find_tables(source: &Source) -> Vec<ParsedTable> {
-    let path = source.path.to_ascii_lowercase();
-    let mut tables = if path.ends_with(".csv") || path.ends_with(".tsv") {
+    let mut tables = if parts::is_delimited_file(source) {
         delimited::read_file(source)
     } else {
         embedded::find_embedded_tables(source)
     };
-    for table in &mut tables {
-        table.header = header::parse_table_header(table, source);
+    let unit_lines = unit_line::find_unit_lines(source, &tables);
+    for (table, unit_line) in tables.iter_mut().zip(unit_lines) {
+        table.header = header::parse_table_header(table, source, unit_line);
     }
     tables
 }

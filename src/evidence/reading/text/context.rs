@@ -3,8 +3,10 @@
 use super::{ParsedText, outline};
 use crate::base::text::to_nfc;
 use crate::evidence::reading::line::{LinePosition, extract_terms};
+use crate::evidence::reading::parts;
 use crate::evidence::reading::table::{ParsedTable, title_of_row};
 use crate::evidence::reading::weighted_terms::WeightedTerms;
+use crate::source::Place;
 
 /// The weight of the words of a line's parent. Each further ancestor has this share of the weight
 /// of the one before.
@@ -17,6 +19,10 @@ const MAX_CONTEXT_LINE_BYTES: usize = 200;
 const MAX_SECTION_ROWS: usize = 20;
 /// This many lines after a table or a bare heading may be notes on it.
 const MAX_NOTE_LINES: usize = 8;
+/// A title is looked for in this many lines at the top of a file, a sheet or a slide.
+const MAX_TITLE_DISTANCE: usize = 6;
+/// A sheet's name is followed by its title and a subtitle.
+const SHEET_TITLE_LINES: usize = 3;
 
 impl ParsedText {
     /// Returns where a line stands, with the terms of its context.
@@ -36,7 +42,7 @@ impl ParsedText {
     /// file's title, and its table's header, unit line and notes.
     pub fn context_lines(&self, number: usize) -> Vec<usize> {
         let mut lines = self.ancestors(number);
-        lines.push(1);
+        lines.extend(self.title_lines(number));
         let Some(table) = self.table_at(number) else {
             return lines;
         };
@@ -46,7 +52,7 @@ impl ParsedText {
         if let Some(unit_line) = table.header.unit_line {
             lines.push(unit_line);
         }
-        for below in (table.last_line() + 1..).take(MAX_NOTE_LINES) {
+        for below in parts::lines_below(&self.source, table.last_line(), MAX_NOTE_LINES) {
             if self
                 .source
                 .line(below)
@@ -56,6 +62,21 @@ impl ParsedText {
             }
         }
         lines
+    }
+
+    /// Returns the title of the sheet or slide that a line is on, or else that of the file.
+    fn title_lines(&self, number: usize) -> Vec<usize> {
+        let mut top_lines = parts::part_lines(&self.source, number)
+            .take(MAX_TITLE_DISTANCE)
+            .filter(|line| !parts::is_blank(&self.source, *line));
+        if matches!(self.source.place_of(number), Some(Place::Row { .. })) {
+            top_lines
+                .take(SHEET_TITLE_LINES)
+                .take_while(|line| self.table_at(*line).is_none())
+                .collect()
+        } else {
+            top_lines.next().into_iter().collect()
+        }
     }
 
     /// Whether a line carries on a sentence that the line above it left unfinished.

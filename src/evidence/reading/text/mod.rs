@@ -141,7 +141,12 @@ impl ParsedText {
         };
 
         let Some(table) = self.table_at(number) else {
-            return ParsedLine::parse_prose(text, position);
+            let mut line = ParsedLine::parse_prose(text, position);
+            if self.gives_scale_to_next_table(number) {
+                // The table's header says which cells the % of "(단위: 백만 원, %)" is for.
+                line.facts.retain(|fact| !fact.is_standalone_unit());
+            }
+            return line;
         };
         let (row, cells) = self.row_text_and_cells(table, number, offset..offset + text.len());
         if table.row_index_at(number) < table.header.row_count {
@@ -149,6 +154,14 @@ impl ParsedText {
         } else {
             ParsedLine::parse_row(&row, &cells, table, position)
         }
+    }
+
+    fn gives_scale_to_next_table(&self, number: usize) -> bool {
+        let tables = self.tables();
+        let next = tables.get(tables.partition_point(|table| table.first_line() <= number));
+        next.is_some_and(|table| {
+            table.header.unit_line == Some(number) && table.header.notation.scale.is_some()
+        })
     }
 
     pub fn tables(&self) -> &[ParsedTable] {

@@ -2,6 +2,7 @@
 //! or the line that introduces its list.
 
 use crate::evidence::lexicon::VALUE_WORDS;
+use crate::evidence::reading::parts;
 use crate::evidence::sources::Source;
 
 /// A line's parent is looked for this many lines above it.
@@ -38,7 +39,8 @@ enum LineKind {
 /// Returns the nearest line above line `number` that stands less deep.
 pub fn parent_line(source: &Source, number: usize) -> Option<usize> {
     let own = depth_of(source, number)?;
-    let first_candidate = number.saturating_sub(MAX_PARENT_DISTANCE).max(1);
+    let part_start = *parts::part_lines(source, number).start();
+    let first_candidate = number.saturating_sub(MAX_PARENT_DISTANCE).max(part_start);
     let mut is_past_blank = false;
 
     for above in (first_candidate..number).rev() {

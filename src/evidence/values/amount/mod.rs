@@ -11,7 +11,7 @@ mod unit;
 
 use super::cursor::TextCursor;
 use super::{AmountUnit, Decimal, Interpretation, ValueCertainty, ValueCollector, date, time};
-use crate::evidence::lexicon::{UNITS, Unit, UnitClass, VALUE_WORDS};
+use crate::evidence::lexicon::{DimensionKind, UNITS, Unit, UnitClass, VALUE_WORDS};
 use readings::add_readings;
 use single::{ParsedAmount, read_amount};
 use unit::read_unit;
@@ -43,6 +43,19 @@ pub(super) fn parse_amount<'a>(
 
     add_readings(&first, values);
     Some(first.end)
+}
+
+/// Parses `금오백만원정`, in which the word for a sum of money touches the numeral.
+pub(super) fn parse_marked_sum<'a>(
+    at: TextCursor<'a>,
+    values: &mut ValueCollector,
+) -> Option<TextCursor<'a>> {
+    let start = at.eat_word(&VALUE_WORDS.marks.sum)?;
+    let units = read_amount(start)?.units?;
+    if units.first()?.dimension_kind != DimensionKind::Money {
+        return None;
+    }
+    parse_amount(start, values)
 }
 
 /// Parses `(1,200)`, `$(1,200)` or `(13)%`.

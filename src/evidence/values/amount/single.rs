@@ -5,7 +5,7 @@ use crate::base::text::is_hangul;
 use crate::evidence::lexicon::{UNITS, Unit, VALUE_WORDS};
 use crate::evidence::values::cursor::TextCursor;
 use crate::evidence::values::number::{self, ParsedNumber};
-use crate::evidence::values::{Decimal, date};
+use crate::evidence::values::{Decimal, ValueCertainty, date};
 
 /// This many letters after digits are a word, as in `60fps`, and not part of an identifier.
 const MIN_WORD_LETTERS: usize = 3;
@@ -20,6 +20,45 @@ pub struct ParsedAmount<'a> {
 
 /// Reads `-$1,200`, `△120`, `18%`, `제3조` or `two and a half hours`.
 pub fn read_amount(start: TextCursor) -> Option<ParsedAmount> {
+    let amount = read_amount_once(start)?;
+    Some(with_restatement(&amount).unwrap_or(amount))
+}
+
+/// Extends an amount over the brackets in which a contract repeats it, in figures or in words:
+/// `thirty-six (36) months`, `three percent (3%)`, `5,000,000원(금 오백만 원)`.
+fn with_restatement<'a>(first: &ParsedAmount<'a>) -> Option<ParsedAmount<'a>> {
+    let inside = first.end.eat_optional(" ").eat("(")?;
+    let second = read_amount_once(inside.skip_optional_word(&VALUE_WORDS.marks.sum))?;
+    let mut end = second.end.eat_optional(".").eat_optional("-").eat(")")?;
+    let units_differ = first.units.zip(second.units).is_some_and(|(a, b)| a != b);
+    if first.number.value != second.number.value
+        || first.has_digits() == second.has_digits()
+        || units_differ
+    {
+        return None;
+    }
+
+    let mut number = ParsedNumber {
+        certainty: ValueCertainty::Firm,
+        ..first.number
+    };
+    let mut units = first.units.or(second.units);
+    if units.is_none() {
+        number.end = end;
+        if let Some((trailing_units, unit_end)) = read_unit(end) {
+            units = Some(trailing_units);
+            end = unit_end;
+        }
+    }
+    Some(ParsedAmount {
+        start: first.start,
+        number,
+        units,
+        end,
+    })
+}
+
+fn read_amount_once(start: TextCursor) -> Option<ParsedAmount> {
     if is_joining_mark(start) {
         return None;
     }
@@ -72,6 +111,12 @@ pub fn read_amount(start: TextCursor) -> Option<ParsedAmount> {
 }
 
 impl ParsedAmount<'_> {
+    fn has_digits(&self) -> bool {
+        self.start
+            .text_until(self.end)
+            .contains(|c: char| c.is_ascii_digit())
+    }
+
     /// Whether the amount is four bare digits that may be a year, such as `2026`.
     pub fn is_year(&self) -> bool {
         self.units.is_none()

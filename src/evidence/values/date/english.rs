@@ -1,6 +1,9 @@
 //! Parses dates that have the English name of a month.
 
-use super::{DatePart, continues_as_amount, date_with_day, parse_year, read_day, whole_month};
+use super::{
+    DAYS, DatePart, RECENT_SHORT_YEARS, continues_as_amount, date_with_day, full_year,
+    parse_two_digit_year, parse_year, read_day, whole_month,
+};
 use crate::evidence::lexicon::VALUE_WORDS;
 use crate::evidence::values::ValueCollector;
 use crate::evidence::values::cursor::TextCursor;
@@ -17,6 +20,9 @@ pub fn parse_month_first<'a>(
     if let Some(days) = read_days(month_end.skip_two_spaces()) {
         return Some(add_days(at, &days, month, days.end, values));
     }
+    if let Some(end) = parse_hyphenated(at, month, month_end, values) {
+        return Some(end);
+    }
     if let Some((year, end)) = read_trailing_year(month_end) {
         values.add_firm(at, end, whole_month(Some(year), month));
         return Some(end);
@@ -31,7 +37,44 @@ pub fn parse_month_first<'a>(
     Some(month_end)
 }
 
-/// Parses `3 July 2026`, `3rd of July`, `3-5 July` or `03/Jul/2026`.
+/// Parses the rest of `Jun-26`, by which a spreadsheet means June 2026 and a person may mean June
+/// 26. The likelier reading comes first.
+fn parse_hyphenated<'a>(
+    start: TextCursor,
+    month: u32,
+    month_end: TextCursor<'a>,
+    values: &mut ValueCollector,
+) -> Option<TextCursor<'a>> {
+    let (number, end) = read_two_digits_after(month_end, "-")?;
+    let is_day = DAYS.contains(&number);
+    if is_day && let Some((year, year_end)) = end.eat("-").and_then(parse_year) {
+        values.add_firm(start, year_end, date_with_day(Some(year), month, number));
+        return Some(year_end);
+    }
+
+    let mut readings = vec![whole_month(Some(full_year(number)), month)];
+    if is_day {
+        readings.push(date_with_day(None, month, number));
+    }
+    if !RECENT_SHORT_YEARS.contains(&number) {
+        readings.reverse();
+    }
+    for reading in readings {
+        values.add_firm(start, end, reading);
+    }
+    Some(end)
+}
+
+/// Reads the `-26` of `Jun-26`, with one of the characters of `separators`.
+fn read_two_digits_after<'a>(at: TextCursor<'a>, separators: &str) -> Option<DatePart<'a>> {
+    let (number, end) = at.eat(separators)?.eat_digits(2, 2)?;
+    if continues_as_amount(end) || end.next_is(|c| c.is_ascii_alphabetic()) {
+        return None;
+    }
+    Some((number, end))
+}
+
+/// Parses `3 July 2026`, `3rd day of July`, `3-5 July`, `3-Jul-26` or `03/Jul/2026`.
 pub fn parse_day_first<'a>(
     at: TextCursor<'a>,
     values: &mut ValueCollector,
@@ -43,6 +86,21 @@ pub fn parse_day_first<'a>(
         .skip_two_spaces()
         .skip_optional_word(&VALUE_WORDS.marks.of);
     let (month, month_end) = read_month_name(month_start)?;
+
+    // Two digits are a year only if the same mark joins all three parts. `3 Jul-26 Jul` is a range.
+    let separator = days.end.text_until(month_start);
+    if matches!(separator, "-" | "/")
+        && days.range.is_none()
+        && let Some((short_year, end)) = read_two_digits_after(month_end, separator)
+        && end.eat(separator).and_then(read_month_name).is_none()
+    {
+        values.add_firm(
+            at,
+            end,
+            date_with_day(Some(full_year(short_year)), month, days.first),
+        );
+        return Some(end);
+    }
     Some(add_days(at, &days, month, month_end, values))
 }
 
@@ -158,7 +216,7 @@ fn is_verb(start: TextCursor, end: TextCursor) -> bool {
     !follows_day || (name == "may" && parse_year(end.skip_two_spaces()).is_none())
 }
 
-/// Reads the `, 2026`, ` of 2026` or `/2026` that ends a date.
+/// Reads the `, 2026`, ` of 2026`, ` '26` or `/2026` that ends a date.
 fn read_trailing_year(at: TextCursor) -> Option<DatePart> {
     // A server's log puts the time straight after the year: 03/Jul/2026:09:30.
     if let Some(year_start) = at.eat("/") {
@@ -168,5 +226,8 @@ fn read_trailing_year(at: TextCursor) -> Option<DatePart> {
         .eat_optional(",-")
         .skip_two_spaces()
         .skip_optional_word(&VALUE_WORDS.marks.of);
+    if let Some(digits_start) = year_start.eat("'‘’") {
+        return parse_two_digit_year(digits_start);
+    }
     parse_year(year_start).filter(|(_, end)| !continues_as_amount(*end))
 }

@@ -265,7 +265,9 @@ pub fn read_scale_word(at: TextCursor) -> Option<(u8, TextCursor)> {
     let starts_other_word = start.offset > at.offset
         && end.next_is(is_hangul)
         && !end.next_is_word(&UNITS.by_spelling)
-        && !end.next_is_word(&VALUE_WORDS.scales.korean);
+        && !end.next_is_word(&VALUE_WORDS.scales.korean)
+        // With a particle, 만 and 조 spell other words, and 억 does not.
+        && !(power == HUNDRED_MILLION && end.is_at_word_end());
     if starts_other_word {
         return None;
     }
