@@ -111,6 +111,7 @@ pub struct MarkerWords {
 #[derive(Deserialize)]
 pub struct FigureNames {
     pub share: WordTable,
+    pub not_share: WordTable,
     pub ratio: WordTable,
     pub per_share: WordTable,
     pub per_share_if_cents: WordTable,

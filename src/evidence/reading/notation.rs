@@ -60,7 +60,7 @@ impl FigureKind {
         let quotes_price = name.contains('$') && name.contains('.');
         if ends_with(&names.ratio) {
             Self::Ratio
-        } else if ends_with(&names.share) {
+        } else if ends_with(&names.share) && !ends_with(&names.not_share) {
             Self::Share
         } else if has(&names.not_per_share) || quotes_price {
             Self::Plain

@@ -145,6 +145,15 @@ fn shares_are_not_in_the_money_of_their_table() {
 }
 
 #[test]
+fn a_word_that_only_ends_like_a_rate_keeps_its_scale() {
+    assert_marks(
+        "(단위: 천 원, %)\n| 항목 | 비용 |\n| 법률 | 420 |",
+        &["법률 비용은 42만 원이다"],
+        &["법률 비용은 420원이다"],
+    );
+}
+
+#[test]
 fn amounts_per_share_are_not_scaled() {
     assert_marks(
         "(in thousands, except per share amounts)\n|  | 2025 | 2024 |\n| Net income | $45,927 | $36,945 |\n\
