@@ -19,19 +19,13 @@ pub enum Unreadable {
     Empty,
     TooLarge(Limit),
     /// The file is cut short or malformed. `detail` is the reader's own account, in English.
-    Damaged {
-        detail: String,
-    },
+    Damaged { detail: String },
     /// A document in a format that has no reader, such as "Word 97-2003".
-    OtherFormat {
-        name: String,
-    },
+    OtherFormat { name: String },
     /// The file is neither text nor a document.
     NotText,
     /// The file could not be opened, or the reader could not be started.
-    Io {
-        cause: String,
-    },
+    Io { cause: String },
 }
 
 /// The limit that a document is past.
