@@ -6,7 +6,10 @@ use std::collections::BTreeMap;
 use super::Calculation;
 use super::pool::{OperandPool, PoolLine};
 use super::scorer::FormulaScorer;
-use crate::evidence::reading::{Fact, ParsedLine, Term, TextId, TextSpan};
+use crate::evidence::reading::{
+    Fact, ParsedLine, Term, TextId, TextSpan, WeightedTerms, extract_terms,
+};
+use crate::evidence::values::{AmountUnit, Interpretation};
 
 /// Nobody counts a larger number from a list by eye.
 const MAX_COUNT: f64 = 50.0;
@@ -33,6 +36,69 @@ enum ListKey {
     SharedWord(Term),
 }
 
+/// Says which lines a claim may have counted.
+///
+/// A list seldom says what its items are, so as a rule any list will do. But if a source gives its
+/// own count of the same things, as "14 countries" for "4 countries", only a list that names those
+/// things can stand against it.
+pub struct CountableLines {
+    /// The counted noun, if a source counts it too.
+    required_noun: Option<WeightedTerms>,
+}
+
+impl CountableLines {
+    pub fn new(claimed: &Fact, pool: &OperandPool) -> Self {
+        let mut required_noun = None;
+        if let Some(noun) = counted_noun(claimed) {
+            let mut stated = pool
+                .operands
+                .iter()
+                .filter(|operand| !operand.is_in_claim && !operand.is_computed);
+            if stated.any(|operand| counted_noun(&operand.source_fact) == Some(noun)) {
+                required_noun = noun_terms(claimed, pool.claim_line, noun);
+            }
+        }
+        Self { required_noun }
+    }
+
+    /// Whether the rows of the table that `cell` is in may be counted.
+    pub fn has_table_of(&self, cell: &Fact, pool: &OperandPool) -> bool {
+        pool.lines.iter().any(|PoolLine { line, .. }| {
+            line.facts.iter().any(|fact| fact.is_in_same_table(cell)) && self.has(line)
+        })
+    }
+
+    fn has(&self, line: &ParsedLine) -> bool {
+        self.required_noun
+            .as_ref()
+            .is_none_or(|noun| noun.overlap(&line.terms) + noun.overlap(&line.context_terms) > 0.0)
+    }
+}
+
+/// Returns the first bytes of the word that `fact` counts.
+fn counted_noun(fact: &Fact) -> Option<&[u8]> {
+    fact.values
+        .iter()
+        .find_map(|value| match &value.interpretation {
+            Interpretation::Amount(_, AmountUnit::Noun(stem)) => Some(&stem[..]),
+            _ => None,
+        })
+}
+
+/// Returns the terms of the first word from `claimed` on that starts with `stem`.
+fn noun_terms(claimed: &Fact, claim: &ParsedLine, stem: &[u8]) -> Option<WeightedTerms> {
+    let start = claimed.span.range.start.checked_sub(claim.offset)?;
+    let mut words = claim.text.get(start..)?.split(|c: char| !c.is_alphabetic());
+    let noun = words.find(|word| {
+        !word.is_empty()
+            && word
+                .bytes()
+                .zip(stem)
+                .all(|(byte, other)| *other == 0 || byte.eq_ignore_ascii_case(other))
+    })?;
+    Some(extract_terms(noun))
+}
+
 /// Tries the length of every list in the pool's lines, if the value is a small whole number.
 pub fn try_counts(scorer: &mut FormulaScorer, pool: &OperandPool) {
     let quantity = scorer.quantity;
@@ -43,10 +109,16 @@ pub fn try_counts(scorer: &mut FormulaScorer, pool: &OperandPool) {
         return;
     }
 
+    let countable = CountableLines::new(scorer.claimed, pool);
     let mut lists: BTreeMap<(TextId, ListKey), Vec<ListItem>> = BTreeMap::new();
     for pool_line in &pool.lines {
         let line = pool_line.line;
         if std::ptr::eq(line, pool.claim_line) {
+            continue;
+        }
+        // The list that the claim introduces needs no name of its own.
+        let is_in_work = line.text_id == pool.claim_line.text_id;
+        if is_total_row(line) || !(is_in_work || countable.has(line)) {
             continue;
         }
         let weight = line_weight(pool_line, pool);
@@ -70,7 +142,12 @@ pub fn try_counts(scorer: &mut FormulaScorer, pool: &OperandPool) {
             try_list_of_lines(scorer, items, weight);
         }
     }
-    try_distinct_cells(scorer, pool);
+    try_distinct_cells(scorer, pool, &countable);
+}
+
+pub fn is_total_row(line: &ParsedLine) -> bool {
+    let mut cells = line.facts.iter().filter_map(|fact| fact.cell.as_ref());
+    cells.any(|cell| cell.is_in_total_row)
 }
 
 /// Returns how well the claim's words fit a line and the headings above it, up to 1.
@@ -143,14 +220,14 @@ fn try_list_of_lines(scorer: &mut FormulaScorer, items: &[ListItem], weight: f64
 }
 
 /// Tries the number of different cells in each text column: "2 regions" is `count(North; South)`.
-fn try_distinct_cells(scorer: &mut FormulaScorer, pool: &OperandPool) {
+fn try_distinct_cells(scorer: &mut FormulaScorer, pool: &OperandPool, countable: &CountableLines) {
     /// The names of a table's rows are among its first columns.
     const MAX_COLUMNS: usize = 3;
     const WEIGHT: f64 = 0.4;
 
     let mut cells_by_column: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for PoolLine { line, .. } in &pool.lines {
-        if line.is_header {
+        if line.is_header || is_total_row(line) || !countable.has(line) {
             continue;
         }
         for (column, range) in line.cells.iter().enumerate().take(MAX_COLUMNS) {

@@ -62,6 +62,7 @@ use super::reading::{Cue, Fact, FactKind, Measure};
 use scorer::FormulaScorer;
 
 pub use calculation::{Calculation, FormulaConfidence};
+pub use counts::is_total_row;
 pub use pool::{ClaimDistance, NearbyValue, OperandPool, VerifiedValue};
 pub use table_sums::TableSumCache;
 

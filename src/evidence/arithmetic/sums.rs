@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::calculation::format_number;
+use super::counts::CountableLines;
 use super::groups::AddendGroup;
 use super::operands::{Operand, comparable_pairs};
 use super::pool::OperandPool;
@@ -32,10 +33,14 @@ pub fn try_sums_and_averages(scorer: &mut FormulaScorer, pool: &OperandPool, amo
         average: cue_weight(scorer.claimed, &[Cue::Average], AVERAGE_WITHOUT_CUE),
     };
     let measure = scorer.quantity.measure;
+    let countable = CountableLines::new(scorer.claimed, pool);
     for group in &pool.groups {
         let sum_measure = group.sum.measure();
         let is_compatible = sum_measure.is_some_and(|other| other.is_compatible_with(measure));
         if !is_compatible || (group.sum.is_row_count && !measure.is_count()) {
+            continue;
+        }
+        if group.sum.is_row_count && !countable.has_table_of(&group.sum.fact, pool) {
             continue;
         }
         try_group_total(scorer, pool, group, priors.total);

@@ -126,6 +126,8 @@ struct GroupBuilder<'a> {
     first_rows: Vec<Rc<ParsedLine>>,
     /// How a formula names the rows: `sales.csv:2-900, Q2`.
     rows_text: String,
+    /// The words of the file's name and of the headings above the table, which its cells have too.
+    context_terms: WeightedTerms,
     /// Returns the weight of a sum that has these words.
     weigh: &'a dyn Fn(&WeightedTerms) -> f64,
 }
@@ -151,6 +153,7 @@ impl<'a> GroupBuilder<'a> {
             table,
             first_rows: first_rows.collect(),
             rows_text,
+            context_terms: text.line_position(table.first_line()).context_terms,
             weigh,
         }
     }
@@ -222,13 +225,15 @@ impl<'a> GroupBuilder<'a> {
             .collect()
     }
 
-    /// Returns the words of a column's sum: its heading, the rows' keys, and "total".
+    /// Returns the words of a column's sum: its heading, the rows' keys, the table's context, and
+    /// "total".
     fn sum_terms(&self, column: usize) -> WeightedTerms {
         let mut terms = Vec::new();
         if let Some(heading) = self.table.header.columns.get(column) {
             terms.extend(heading.terms.iter());
         }
         terms.extend(self.set.terms.iter());
+        terms.extend(self.context_terms.iter());
         terms.push((Term::for_word_total(), TOTAL_TERM_WEIGHT));
         terms.into_iter().collect()
     }

@@ -40,6 +40,10 @@ pub enum Cue {
     /// "Remaining", "left": the result of a subtraction.
     Rest,
     Cost,
+    /// "Expense", "dividends": money that goes out, which accounts often write as negative.
+    Outflow,
+    /// "Before tax", "benefit": the figure only looks like an outflow, so its minus counts.
+    NotOutflow,
     Points,
     /// "With tax": what a figure takes in or leaves out.
     Condition,

@@ -4,11 +4,26 @@
 //! luck, and must not excuse it. In each function, `source_outcome` is what the sources alone say
 //! of the value.
 
+use super::binding::ValueBinding;
 use super::matching::MatchKind;
 use super::{ValueCheckState, ValueOutcome, is_distinctive};
 use crate::evidence::arithmetic::{Calculation, FormulaConfidence, SuspectedCopyError};
 use crate::evidence::claims::scope::EvidenceScope;
 use crate::evidence::reading::{Cue, Fact, FactKind, Measure};
+
+/// Whether the claim names one cell and no operation, and gives that cell another cell's value or
+/// another scale. No result explains that, not even one that the work has elsewhere.
+pub fn is_bad_copy_of_named_cell(
+    fact: &Fact,
+    binding: &ValueBinding,
+    source_outcome: &ValueOutcome,
+) -> bool {
+    match source_outcome {
+        ValueOutcome::Misplaced { rival, .. } => binding.names_only_cell(fact, rival),
+        ValueOutcome::Distorted { sure, .. } => *sure,
+        _ => false,
+    }
+}
 
 /// Whether `fact` was plainly copied from the wrong place, so that no formula need be looked for.
 /// An example is a figure from the wrong row of the right column.
@@ -63,6 +78,7 @@ pub fn suspected_copy_error(
                 SuspectedCopyError::None
             }
         }
+        ValueOutcome::Distorted { .. } => SuspectedCopyError::Miscopied,
         _ => SuspectedCopyError::None,
     }
 }
@@ -71,10 +87,22 @@ pub fn suspected_copy_error(
 /// explains it better.
 pub fn choose_explanation(
     fact: &Fact,
+    binding: &ValueBinding,
     calculation: Calculation,
     source_outcome: ValueOutcome,
     scope: &EvidenceScope,
 ) -> ValueOutcome {
+    // The row says -5.2% where the claim says "5.2% over". That is right only if the table counts
+    // the other way round, and the operands are then a plan and its outcome for one period.
+    if let Some(rival) = binding.rival_with_other_sign(fact)
+        && !calculation.is_reversed
+        && mixes_periods(&calculation, scope)
+    {
+        return ValueOutcome::Distorted {
+            rival: rival.fact.clone(),
+            sure: false,
+        };
+    }
     match source_outcome {
         // Neither a formula that rests on the misplaced value itself, nor a guess, excuses it.
         ValueOutcome::Misplaced { .. }
@@ -83,11 +111,27 @@ pub fn choose_explanation(
         {
             source_outcome
         }
-        ValueOutcome::Differs { rival, .. } if is_miscopied(fact, &rival, &calculation, scope) => {
+        ValueOutcome::Differs { rival, sure }
+            if (sure && binding.names_only_cell(fact, &rival))
+                || is_miscopied(fact, &rival, &calculation, scope) =>
+        {
             ValueOutcome::Differs { rival, sure: false }
         }
         _ => ValueOutcome::Computed(calculation),
     }
+}
+
+/// Whether the operands of `calculation` are not all of one period.
+fn mixes_periods(calculation: &Calculation, scope: &EvidenceScope) -> bool {
+    let mut periods = scope
+        .lines
+        .iter()
+        .chain(&scope.nearby_lines)
+        .flat_map(|line| &line.facts)
+        .filter(|operand| calculation.operand_spans.contains(&operand.span))
+        .map(|operand| operand.period);
+    let first = periods.next();
+    periods.any(|period| Some(period) != first)
 }
 
 /// Whether `calculation` is only a guess, for a length of time whose words name no operation.

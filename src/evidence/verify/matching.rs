@@ -215,6 +215,12 @@ impl<'a> ValueMatcher<'a> {
             return None;
         }
         let mut number = self.in_claimed_unit(fact, claimed, source)?;
+        if number < 0.0 && is_outflow(self.claimed, claimed, fact) {
+            number = -number;
+            if claimed.is_exactly(number) {
+                return Some(MatchKind::Exact);
+            }
+        }
         if let Some(kind) = self.match_opposite_sign(fact, line, claimed, number) {
             return Some(kind);
         }
@@ -302,6 +308,23 @@ fn is_fair_rounding(claimed: &Quantity, source: &Quantity, number: f64) -> bool 
         && claimed.number == 100.0
         && claimed.exactness == Exactness::Exact;
     claimed.is_rounding_of(number) && is_coarser && !rounds_tie_down && !means_all
+}
+
+/// Whether `claimed` is the size of an expense or a payment, which accounts write as a negative
+/// `source`: "interest expense was $4.8 million" for "(4,820)".
+fn is_outflow(claimed: &Fact, quantity: &Quantity, source: &Fact) -> bool {
+    // The word may stand by the sentence's first amount: "costs rose from $4M to $5M".
+    let names_outflow = claimed.near_cues.has(Cue::Outflow)
+        || (claimed.sentence_cues.has(Cue::Outflow) && source.sentence_cues.has(Cue::Outflow));
+    let is_change =
+        claimed.near_cues.has_any(&[Cue::Rise, Cue::Shift]) && claimed.change_end.is_none();
+    names_outflow
+        && !is_change
+        && source.cell.is_some()
+        && !quantity.has_sign
+        && !quantity.measure.is_share()
+        && !claimed.near_cues.has(Cue::NotOutflow)
+        && !source.sentence_cues.has_any(&[Cue::NotOutflow, Cue::Shift])
 }
 
 fn speaks_of_fall(line: &ParsedLine) -> bool {

@@ -17,11 +17,13 @@
 //!
 //! Two more checks look at a claim's words and not at its values, and `claims` calls them itself:
 //! [`polarity`] finds a negation or an opposite, and [`name_binding`] finds a swapped name.
+//! [`correction`] spells the right value for a finding.
 //!
 //! A *fit* says how well a claim's words fit a source's value. One shared word gives about 1.
 
 mod binding;
 mod copy_errors;
+pub mod correction;
 pub mod matching;
 pub mod name_binding;
 pub mod polarity;
@@ -30,13 +32,15 @@ mod repeats;
 mod stated;
 mod table_grid;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod written_formulas;
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::arithmetic::written::WrittenFormula;
-use super::arithmetic::{Calculation, TableSumCache, VerifiedValue};
+use super::arithmetic::{Calculation, TableSumCache, VerifiedValue, is_total_row};
 use super::claims::scope::EvidenceScope;
 use super::reading::{Fact, ParsedLine, TextCache};
 use binding::ValueBinding;
@@ -82,6 +86,9 @@ pub enum ValueOutcome {
     Unrelated(Rc<Fact>),
     /// No source has the value, and the claim's words point to `rival`.
     Differs { rival: Rc<Fact>, sure: bool },
+    /// The value has the digits of the cell `rival`, which the claim names, but not its scale or
+    /// its sign.
+    Distorted { rival: Rc<Fact>, sure: bool },
     /// The formula that the claim means gives another result.
     Miscalculated {
         calculation: Calculation,
@@ -97,7 +104,10 @@ pub enum ValueOutcome {
 pub fn verify_values(claims: &[PreparedClaim], texts: &TextCache) -> Vec<Vec<ValueOutcome>> {
     let mut verifier = ValueVerifier {
         claims,
-        states: claims.iter().map(stated::initial_value_states).collect(),
+        states: claims
+            .iter()
+            .map(|claim| stated::initial_value_states(claim, texts))
+            .collect(),
         table_sums: TableSumCache::new(texts),
         formula_budget: MAX_FORMULAS,
         result_count: 0,
@@ -245,9 +255,4 @@ impl<'a> ValueVerifier<'a> {
 fn is_distinctive(fact: &Fact) -> bool {
     fact.quantity
         .is_some_and(|quantity| quantity.distinct_value_count() >= MIN_DISTINCTIVE_VALUES)
-}
-
-fn is_total_row(line: &ParsedLine) -> bool {
-    let mut cells = line.facts.iter().filter_map(|fact| fact.cell.as_ref());
-    cells.any(|cell| cell.is_in_total_row)
 }

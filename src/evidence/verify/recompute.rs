@@ -32,6 +32,12 @@ impl ValueVerifier<'_> {
 
         let claim = &self.claims[id.claim];
         let binding = &self.state(id).binding;
+        let source_outcome = stated::outcome_from_binding(fact, binding, claim);
+        if copy_errors::is_bad_copy_of_named_cell(fact, binding, &source_outcome) {
+            self.state_mut(id).search = SearchProgress::Closed;
+            return;
+        }
+
         let nearby = self.nearby_values(id);
         let rival_fit = binding.leading_rival().map_or(0.0, |rival| rival.fit);
         if let Some(calculation) = self.find_repeated_result(id, &nearby, rival_fit) {
@@ -39,7 +45,6 @@ impl ValueVerifier<'_> {
             return;
         }
 
-        let source_outcome = stated::outcome_from_binding(fact, binding, claim);
         if copy_errors::is_copied_from_wrong_place(fact, &source_outcome) {
             self.state_mut(id).search = SearchProgress::Closed;
             return;
@@ -89,12 +94,15 @@ impl ValueVerifier<'_> {
         let fact = self.fact(id);
         let has_better_finding = matches!(
             source_outcome,
-            ValueOutcome::Misplaced { .. } | ValueOutcome::Differs { sure: true, .. }
+            ValueOutcome::Misplaced { .. }
+                | ValueOutcome::Differs { sure: true, .. }
+                | ValueOutcome::Distorted { .. }
         );
         match search_result {
             FormulaSearchResult::Found(calculation) => {
                 let scope = &self.claims[id.claim].scope;
-                copy_errors::choose_explanation(fact, calculation, source_outcome, scope)
+                let binding = &self.state(id).binding;
+                copy_errors::choose_explanation(fact, binding, calculation, source_outcome, scope)
             }
             _ if has_better_finding => source_outcome,
             FormulaSearchResult::Differs { calculation, sure } if fact.is_firm() => {

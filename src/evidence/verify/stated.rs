@@ -9,13 +9,13 @@ use crate::evidence::arithmetic::VerifiedValue;
 use crate::evidence::arithmetic::written::WrittenFormula;
 use crate::evidence::claims::scope::{EvidenceScope, term_fit};
 use crate::evidence::reading::{
-    Cue, Fact, FactKind, MEANING_LEXICON, Measure, Quantity, is_unit_line,
+    Cue, Fact, FactKind, MEANING_LEXICON, Measure, Quantity, TextCache, is_unit_line,
 };
 use crate::evidence::values::cursor::TextCursor;
 
 /// Returns the first state of each of the claim's facts.
-pub fn initial_value_states(claim: &PreparedClaim) -> Vec<ValueCheckState> {
-    let bindings = binding::bind_values(&claim.line, &claim.scope);
+pub fn initial_value_states(claim: &PreparedClaim, texts: &TextCache) -> Vec<ValueCheckState> {
+    let bindings = binding::bind_values(&claim.line, &claim.scope, texts);
     let mut states = Vec::with_capacity(bindings.len());
     for (index, binding) in bindings.into_iter().enumerate() {
         let fact = &claim.line.facts[index];
@@ -62,6 +62,14 @@ pub fn outcome_from_binding(
     let rival = rival.map(|rival| &rival.fact);
 
     let Some(found) = &binding.best_match else {
+        if let Some(named) = binding.rival_at_other_scale(fact) {
+            let is_refuting_rival =
+                sure && rival.is_some_and(|rival| Rc::ptr_eq(rival, &named.fact));
+            return ValueOutcome::Distorted {
+                rival: named.fact.clone(),
+                sure: is_refuting_rival || has_surely_other_scale(fact, &named.fact),
+            };
+        }
         return outcome_without_match(fact, rival, sure, &claim.scope);
     };
     // A heading has the words of all that stands under it, so there only a sure rival counts.
@@ -81,6 +89,20 @@ pub fn outcome_from_binding(
         fact: found.fact.clone(),
         how: found.how,
     }
+}
+
+/// Whether the scale of `cell` is stated, so that `claimed` cannot be right at another. A claim that
+/// only leaves that scale out may be right, since a table's scale seldom holds for all its rows.
+fn has_surely_other_scale(claimed: &Fact, cell: &Fact) -> bool {
+    let (Some(quantity), Some(stated)) = (claimed.quantity, cell.quantity) else {
+        return false;
+    };
+    let leaves_scale_out =
+        cell.is_scaled_by_heading && quantity.is_rounding_of(stated.unscaled_number().abs());
+    // A bare figure may be meant in the scale of the work's own heading.
+    let has_own_scale =
+        quantity.scale > 1.0 || (quantity.measure.is_money() && claimed.cell.is_none());
+    stated.scale > 1.0 && has_own_scale && !leaves_scale_out && binding::can_be_refuted(claimed)
 }
 
 /// Returns the outcome of a value that no source has. `sure` says whether `rival` refutes it.

@@ -156,7 +156,9 @@ impl ValueVerifier<'_> {
             .any(|state| {
                 matches!(
                     state.outcome,
-                    ValueOutcome::Misplaced { .. } | ValueOutcome::Differs { .. }
+                    ValueOutcome::Misplaced { .. }
+                        | ValueOutcome::Differs { .. }
+                        | ValueOutcome::Distorted { .. }
                 )
             });
         let sure = is_meant && !has_disputed_operand;
@@ -166,6 +168,7 @@ impl ValueVerifier<'_> {
             state.outcome,
             ValueOutcome::Misplaced { .. }
                 | ValueOutcome::Differs { sure: true, .. }
+                | ValueOutcome::Distorted { sure: true, .. }
                 | ValueOutcome::Miscalculated { sure: true, .. }
         );
         let may_be_other_total = cell.is_in_total_row && !is_near;

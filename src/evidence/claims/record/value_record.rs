@@ -5,6 +5,7 @@ use crate::base::text::truncate_chars;
 use crate::evidence::reading::{Fact, TextCache, TextSpan};
 use crate::evidence::report::{ClaimFinding, ClaimValue, SourceLocation};
 use crate::evidence::verify::ValueOutcome;
+use crate::evidence::verify::correction::format_correction;
 use crate::evidence::verify::matching::MatchKind;
 
 /// What the report says about one value.
@@ -50,7 +51,8 @@ impl ValueRecord {
             }
             ValueOutcome::Stated { fact: source, .. }
             | ValueOutcome::Unrelated(source)
-            | ValueOutcome::Differs { rival: source, .. } => vec![source.span.clone()],
+            | ValueOutcome::Differs { rival: source, .. }
+            | ValueOutcome::Distorted { rival: source, .. } => vec![source.span.clone()],
             ValueOutcome::Misplaced { found, rival, .. } => {
                 vec![rival.span.clone(), found.span.clone()]
             }
@@ -104,16 +106,18 @@ fn finding_for(
             value,
             found: location_of(found, texts),
         },
-        ValueOutcome::Differs { rival, sure } => ClaimFinding::Differs {
-            value,
-            right: format_like_claim(rival, fact),
-            place: location_of(rival, texts),
-            sure: *sure,
-        },
+        ValueOutcome::Differs { rival, sure } | ValueOutcome::Distorted { rival, sure } => {
+            ClaimFinding::Differs {
+                value,
+                right: format_like_claim(rival, fact),
+                place: location_of(rival, texts),
+                sure: *sure,
+            }
+        }
         ValueOutcome::Miscalculated { calculation, sure } => ClaimFinding::Miscalculated {
             value,
             right: match fact.quantity {
-                Some(quantity) => quantity.format_like(&fact.literal, calculation.result),
+                Some(quantity) => format_correction(&quantity, &fact.literal, calculation.result),
                 None => String::new(),
             },
             formula: calculation.formula.clone(),
@@ -122,6 +126,14 @@ fn finding_for(
         ValueOutcome::NotRecomputed => ClaimFinding::NotRecomputed { value },
         ValueOutcome::Absent => ClaimFinding::Unsourced { value },
     };
+    // A finding that offers the claim's own value would give the writer nothing to change.
+    if let Some(right) = finding.correct_value()
+        && right == fact.literal
+    {
+        return Some(ClaimFinding::NotRecomputed {
+            value: right.to_owned(),
+        });
+    }
     Some(finding)
 }
 
@@ -158,7 +170,7 @@ fn format_like_claim(source: &Fact, claimed: &Fact) -> String {
         } else {
             source_quantity.in_unit_of(&claimed_quantity)
         };
-        return claimed_quantity.format_like(&claimed.literal, number);
+        return format_correction(&claimed_quantity, &claimed.literal, number);
     }
     truncate_chars(&source.literal, MAX_QUOTED_CHARS)
 }

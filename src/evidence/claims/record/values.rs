@@ -56,6 +56,9 @@ impl ClaimRecorder<'_> {
 
     fn record_value(&mut self, claim: &mut ClaimInProgress, fact: &Fact, outcome: ValueOutcome) {
         let is_cited = !claim.statement.citations.is_empty();
+        // The lines have the digits of such a value, so its finding says more than that it is missing.
+        let keeps_finding =
+            matches!(outcome, ValueOutcome::Distorted { .. }) && !claim.statement.admits_unverified;
         let Some(record) = ValueRecord::from_outcome(fact, outcome, is_cited, self.texts) else {
             return;
         };
@@ -65,7 +68,7 @@ impl ClaimRecorder<'_> {
         let Some(finding) = record.finding else {
             return;
         };
-        if finding.missing_value().is_some() {
+        if finding.missing_value().is_some() && !keeps_finding {
             let PreparedClaim { line, scope, .. } = claim.prepared;
             let keys = ValueMatcher::new(fact, line, scope).sufficient_keys();
             self.report_missing(claim, finding, SoughtValue::Keys(keys));
@@ -121,6 +124,10 @@ fn weigh_against_cited_lines(
             calculation,
             sure: !may_be_computed,
         },
+        ValueOutcome::Distorted { rival, sure: false } => ValueOutcome::Distorted {
+            rival,
+            sure: !may_be_computed,
+        },
         _ if may_be_computed => ValueOutcome::NotRecomputed,
         _ => outcome,
     }
@@ -129,7 +136,9 @@ fn weigh_against_cited_lines(
 /// Whether `outcome` leaves it open that the value is a right result.
 fn may_be_result(outcome: &ValueOutcome, fact: &Fact) -> bool {
     match outcome {
-        ValueOutcome::Absent | ValueOutcome::Miscalculated { sure: false, .. } => true,
+        ValueOutcome::Absent
+        | ValueOutcome::Miscalculated { sure: false, .. }
+        | ValueOutcome::Distorted { sure: false, .. } => true,
         ValueOutcome::Differs { sure: false, rival } => {
             let may_be_total = fact
                 .quantity

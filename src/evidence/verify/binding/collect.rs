@@ -3,9 +3,12 @@
 
 use std::rc::Rc;
 
+use super::abbreviations::{Abbreviation, find_abbreviations};
+use super::layout;
+use super::wording::Wording;
 use super::{BestMatch, ScoredFact, ValueBinding, size_ratio};
 use crate::evidence::claims::scope::EvidenceScope;
-use crate::evidence::reading::{Fact, FactKind, ParsedLine};
+use crate::evidence::reading::{Fact, FactKind, ParsedLine, TextCache};
 use crate::evidence::verify::matching::{MatchKind, ValueMatcher};
 
 /// A binding keeps this many of the rivals that fit best.
@@ -13,17 +16,42 @@ const MAX_RIVALS: usize = 8;
 /// A value that fits less than this has nothing to do with the claim.
 const MIN_RELATED_FIT: f32 = 0.12;
 
+/// The sources of a claim, with what all its values need to know of them.
+pub(super) struct ClaimSources<'a> {
+    scope: &'a EvidenceScope,
+    texts: &'a TextCache,
+    abbreviations: Vec<Abbreviation>,
+    /// For each line of the scope that is the figure of a card, that figure with its caption.
+    captioned_figures: Vec<Option<Rc<Fact>>>,
+}
+
+impl<'a> ClaimSources<'a> {
+    pub(super) fn new(claim: &ParsedLine, scope: &'a EvidenceScope, texts: &'a TextCache) -> Self {
+        let lines = scope.lines.iter();
+        Self {
+            scope,
+            texts,
+            abbreviations: find_abbreviations(claim, scope),
+            captioned_figures: lines
+                .map(|line| layout::captioned_figure(line, texts))
+                .collect(),
+        }
+    }
+}
+
 impl ValueBinding {
     /// Finds the equals and the rivals of `claimed`, which is a fact of `claim`.
-    pub(super) fn collect(claimed: &Fact, claim: &ParsedLine, scope: &EvidenceScope) -> Self {
+    pub(super) fn collect(claimed: &Fact, claim: &ParsedLine, sources: &ClaimSources) -> Self {
+        let scope = sources.scope;
+        let wording = Wording::new(claimed, claim, scope, &sources.abbreviations);
         let mut collector = Collector {
             claimed,
             claim,
             scope,
             matcher: ValueMatcher::new(claimed, claim, scope),
             binding: Self {
-                claim_terms: scope.weight_by_rarity(&claimed.terms),
-                label_terms: claimed.label_terms.clone(),
+                claim_terms: scope.weight_by_rarity(&wording.terms),
+                wording,
                 best_match: None,
                 equals: Vec::new(),
                 rivals: Vec::new(),
@@ -31,8 +59,8 @@ impl ValueBinding {
             },
         };
 
-        for line in &scope.lines {
-            collector.add_equals_and_rivals(line);
+        for (line, figure) in scope.lines.iter().zip(&sources.captioned_figures) {
+            collector.add_equals_and_rivals(line, figure.as_ref());
         }
         collector.add_equals(&scope.request_lines);
         // A heading may hold a date or a name, but no amount.
@@ -44,6 +72,7 @@ impl ValueBinding {
             collector.add_equals(&scope.nearby_lines);
         }
         collector.add_rivals_from_uncited_rows();
+        collector.add_rivals_from_dashes(sources.texts);
 
         let mut binding = collector.binding;
         binding.rivals.sort_by(|a, b| b.fit.total_cmp(&a.fit));
@@ -78,11 +107,17 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
-    /// Reads one of the lines that the claim is checked against.
-    fn add_equals_and_rivals(&mut self, line: &ParsedLine) {
+    /// Reads one of the lines that the claim is checked against. `captioned` stands in for the
+    /// line's only figure, if that has a caption.
+    fn add_equals_and_rivals(&mut self, line: &ParsedLine, captioned: Option<&Rc<Fact>>) {
         for fact in &line.facts {
+            let fact = captioned.unwrap_or(fact);
             let Some(how) = self.matcher.match_fact(fact, line) else {
-                if could_be_meant(self.claimed, fact) {
+                if could_be_meant(
+                    self.claimed,
+                    fact,
+                    fact.cell.is_some() || captioned.is_some(),
+                ) {
                     self.binding.rivals.push(self.binding.score(fact));
                 }
                 continue;
@@ -131,6 +166,24 @@ impl Collector<'_> {
         }
     }
 
+    /// Adds the dashes in the best match's row, because the claim may be about a period with none.
+    fn add_rivals_from_dashes(&mut self, texts: &TextCache) {
+        let Some(found) = &self.binding.best_match else {
+            return;
+        };
+        for dash in layout::dashes_beside(&found.fact, texts) {
+            let rival = self.binding.score(&dash);
+            // A dash says little, so it counts only if the value's own clause names its column.
+            if dash
+                .cell
+                .as_ref()
+                .is_some_and(|cell| cell.column_terms.overlap(&self.claimed.label_terms) > 0.0)
+            {
+                self.binding.rivals.push(rival);
+            }
+        }
+    }
+
     /// Whether `equal`, which stands on `line`, has nothing but its number in common with the
     /// claim. Two languages share no words anyway, so across them nothing is unrelated.
     fn is_unrelated(&self, equal: &ScoredFact, how: MatchKind, line: &ParsedLine) -> bool {
@@ -166,13 +219,13 @@ fn is_period_or_plain_name(fact: &Fact) -> bool {
     is_label && !fact.literal.contains(['@', '/', '-'])
 }
 
-/// Whether `other` could stand in the place of `claimed`. Outside a table, a number of a very
-/// different size is of a different thing: 12 is no rival of 500.
-fn could_be_meant(claimed: &Fact, other: &Fact) -> bool {
+/// Whether `other` could stand in the place of `claimed`. Unless it `is_labelled`, as a cell is, a
+/// number of a very different size is of a different thing: 12 is no rival of 500.
+fn could_be_meant(claimed: &Fact, other: &Fact, is_labelled: bool) -> bool {
     const MAX_SIZE_RATIO: f64 = 6.0;
 
     let is_similar_size = size_ratio(claimed, other)
         .is_none_or(|ratio| (1.0 / MAX_SIZE_RATIO..MAX_SIZE_RATIO).contains(&ratio));
     let is_value = other.is_firm() || (other.looks_like_version() && claimed.looks_like_version());
-    is_value && claimed.is_same_kind_as(other) && (is_similar_size || other.cell.is_some())
+    is_value && claimed.is_same_kind_as(other) && (is_similar_size || is_labelled)
 }

@@ -7,18 +7,29 @@
 //!
 //! [`bind_values`] makes a [`ValueBinding`] for each value of a claim.
 //!
+//! - `wording` and `abbreviations` put the claim's words as the sources would.
+//! - `layout` finds the captions of figures, and the dashes of tables.
 //! - `collect` finds the equals and the rivals of one value.
 //! - This file sets the values of one claim against each other.
 //! - `rivals` decides whether a rival leads, and whether it refutes the claim.
+//! - `named_cell` decides whether the claim names one cell so plainly that no formula is meant.
 
+mod abbreviations;
 mod collect;
+mod layout;
+mod named_cell;
 mod rivals;
+mod wording;
 
 use std::rc::Rc;
 
 use super::matching::MatchKind;
 use crate::evidence::claims::scope::{EvidenceScope, term_fit};
-use crate::evidence::reading::{Fact, ParsedLine, WeightedTerms};
+use crate::evidence::reading::{Fact, ParsedLine, TextCache, WeightedTerms};
+use collect::ClaimSources;
+use wording::Wording;
+
+pub use rivals::can_be_refuted;
 
 /// A rival must fit this much better than an equal.
 const LEAD_MARGIN: f32 = 0.5;
@@ -31,8 +42,8 @@ const MAX_SWAP_TESTED_VALUES: usize = 12;
 pub struct ValueBinding {
     /// The words of the claim that speak of this value. Rare words weigh more.
     pub claim_terms: WeightedTerms,
-    /// The words of the value's own clause.
-    label_terms: WeightedTerms,
+    /// Those words with their plain weights, and the words of the value's own clause.
+    wording: Wording,
     pub best_match: Option<BestMatch>,
     equals: Vec<ScoredFact>,
     /// The best fit comes first.
@@ -57,11 +68,19 @@ pub struct BestMatch {
 }
 
 /// Returns the binding of each fact of `claim`, in order.
-pub fn bind_values(claim: &ParsedLine, scope: &EvidenceScope) -> Vec<ValueBinding> {
+pub fn bind_values(
+    claim: &ParsedLine,
+    scope: &EvidenceScope,
+    texts: &TextCache,
+) -> Vec<ValueBinding> {
+    if claim.facts.is_empty() {
+        return Vec::new();
+    }
+    let sources = ClaimSources::new(claim, scope, texts);
     let mut bindings: Vec<ValueBinding> = claim
         .facts
         .iter()
-        .map(|fact| ValueBinding::collect(fact, claim, scope))
+        .map(|fact| ValueBinding::collect(fact, claim, &sources))
         .collect();
     drop_rivals_stated_by_claim(&mut bindings, claim);
     mark_swaps(&mut bindings);

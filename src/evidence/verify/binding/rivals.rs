@@ -11,6 +11,8 @@ use crate::evidence::reading::{ChangeEnd, Cue, Exactness, Fact, FactKind, Term, 
 const MIN_RIVAL_FIT: f32 = 0.55;
 /// A rival whose label has this much of the value's own clause leads, if no equal has any of it.
 const MIN_OWN_CLAUSE_OVERLAP: f32 = 1.0;
+/// A heading's words weigh little, so this lead is enough where nothing else tells two values apart.
+const HEADING_LEAD_MARGIN: f32 = 0.25;
 
 /// To refute a claim, a rival must fit this much better than any equal.
 const MIN_REFUTING_LEAD: f32 = 0.7;
@@ -57,6 +59,8 @@ impl ValueBinding {
 
         let margin = if is_on_same_line || found.is_in_same_table(&rival.fact) {
             CLOSE_LEAD_MARGIN
+        } else if differ_only_in_heading(found, &rival.fact) {
+            HEADING_LEAD_MARGIN
         } else {
             LEAD_MARGIN
         };
@@ -74,18 +78,36 @@ impl ValueBinding {
         let fits_an_equal = self
             .equals
             .iter()
-            .any(|equal| self.label_terms.overlap(&equal.fact.terms) > 0.0);
-        !fits_an_equal && self.label_terms.overlap(&rival.label_terms) >= MIN_OWN_CLAUSE_OVERLAP
+            .any(|equal| self.wording.label_terms.overlap(&equal.fact.terms) > 0.0);
+        !fits_an_equal
+            && self.wording.label_terms.overlap(&rival.label_terms) >= MIN_OWN_CLAUSE_OVERLAP
     }
 
     /// Whether the claim is so plainly about `rival` that the sources refute its value, `claimed`.
     pub fn is_refuted_by(&self, claimed: &Fact, rival: &ScoredFact) -> bool {
         self.is_only_rival(rival)
+            && rival.fact.is_firm()
             && can_be_refuted(claimed)
-            && self.names_rival(claimed, rival)
-            && is_same_sort_of_figure(claimed, &rival.fact)
+            && self.names_rival(rival)
+            && self.is_same_sort_of_figure(claimed, &rival.fact)
             && self.leads_clearly(rival)
             && !self.may_be_multiple_of(claimed, &rival.fact)
+    }
+
+    /// A claim that says more than the source does, such as "per day" or "in total", may be about
+    /// another figure than `rival`.
+    pub(super) fn is_same_sort_of_figure(&self, claimed: &Fact, rival: &Fact) -> bool {
+        let says_no_more =
+            self.wording.label_terms.fraction_found_in(&rival.terms) >= MIN_NAMED_FRACTION;
+        let is_same_operation = !claimed.is_described_as_computed()
+            || rival.is_described_as_computed()
+            || (claimed.cell.is_none() && self.has_only_operations_of(claimed, rival));
+
+        let agree_on = |cue: Cue| claimed.near_cues.has(cue) == rival.near_cues.has(cue);
+        let is_same_rate = agree_on(Cue::Per) && agree_on(Cue::Monthly) && agree_on(Cue::Yearly);
+        // A table's heading need not call a share a share.
+        let is_same_share = agree_on(Cue::Share) || rival.cell.is_some();
+        says_no_more && is_same_operation && is_same_rate && is_same_share
     }
 
     /// Whether each rival with another value fits clearly worse.
@@ -97,10 +119,10 @@ impl ValueBinding {
     }
 
     /// Whether the claim names the rival's row and column, or its clause.
-    fn names_rival(&self, claimed: &Fact, rival: &ScoredFact) -> bool {
+    fn names_rival(&self, rival: &ScoredFact) -> bool {
         let is_named = |name: &WeightedTerms| {
             name.total_weight() > 0.0
-                && name.fraction_found_in(&claimed.terms) >= MIN_NAMED_FRACTION
+                && name.fraction_found_in(&self.wording.terms) >= MIN_NAMED_FRACTION
         };
         let Some(cell) = &rival.fact.cell else {
             return is_named(&rival.fact.label_terms) && rival.fit >= MIN_REFUTING_FIT;
@@ -142,24 +164,11 @@ impl ValueBinding {
 }
 
 /// An estimate such as "about 500", a piece of advice and a version are never surely wrong.
-fn can_be_refuted(claimed: &Fact) -> bool {
+pub fn can_be_refuted(claimed: &Fact) -> bool {
     let is_exact = claimed
         .quantity
         .is_none_or(|quantity| quantity.exactness == Exactness::Exact);
     is_exact && !claimed.sentence_cues.has(Cue::Advice) && claimed.kind != FactKind::Version
-}
-
-/// A claim that says more than the source does, such as "per day" or "in total", may be about
-/// another figure than `rival`.
-fn is_same_sort_of_figure(claimed: &Fact, rival: &Fact) -> bool {
-    let says_no_more = claimed.label_terms.fraction_found_in(&rival.terms) >= MIN_NAMED_FRACTION;
-    let is_same_operation = !claimed.is_described_as_computed() || rival.is_described_as_computed();
-
-    let agree_on = |cue: Cue| claimed.near_cues.has(cue) == rival.near_cues.has(cue);
-    let is_same_rate = agree_on(Cue::Per) && agree_on(Cue::Monthly) && agree_on(Cue::Yearly);
-    // A table's heading need not call a share a share.
-    let is_same_share = agree_on(Cue::Share) || rival.cell.is_some();
-    says_no_more && is_same_operation && is_same_rate && is_same_share
 }
 
 /// Whether two values of the sources are so alike that a writer could take one for the other.
@@ -181,6 +190,17 @@ fn could_be_confused(found: &Fact, rival: &Fact) -> bool {
     // The order A-103 does not bear out an amount of 103, so the amounts of its table are rivals.
     let is_part_of_name = found.kind == FactKind::Identifier && found.is_in_same_table(rival);
     found.is_same_kind_as(rival) || found.looks_like_version() || is_part_of_name
+}
+
+/// Whether two values have the same words under different headings, as the prices of two plans do.
+fn differ_only_in_heading(a: &Fact, b: &Fact) -> bool {
+    let terms =
+        |fact: &Fact| -> Vec<Term> { fact.label_terms.iter().map(|(term, _)| term).collect() };
+    a.span.text_id == b.span.text_id
+        && a.parent_line
+            .zip(b.parent_line)
+            .is_some_and(|(a, b)| a != b)
+        && terms(a) == terms(b)
 }
 
 fn is_money(fact: &Fact) -> bool {
