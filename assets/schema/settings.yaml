@@ -79,6 +79,14 @@ properties:
     additionalProperties: false
     properties:
       fetch: {type: boolean, default: false, description: Fetch the public URLs that agents cite or give.}
+      judge: {type: string, description: 'What checks the meaning of claims: the name of a runner, or "local".'}
+      judge_timeout: {$ref: "#/$defs/span", default: 5m, description: For the judging of one attempt.}
+      judge_model: {type: string, description: "The folder with the local judge's model, in place of the installed one."}
+  review:
+    type: object
+    additionalProperties: false
+    properties:
+      use_model: {type: boolean, default: false, description: Grace takes the default runner when that is a model.}
   wiki:
     type: object
     additionalProperties: false

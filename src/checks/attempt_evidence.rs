@@ -59,7 +59,7 @@ pub fn load_evidence(ctx: &Context, detail: &AttemptDetail) -> Option<AttemptEvi
     let mut record = match gate_record::load_current_gate_record(workspace, attempt, &detail.digest)
     {
         Some(record) => record,
-        None => gate_record::run_gate(workspace, attempt, bundle, &mut sources)?,
+        None => gate_record::run_gate(workspace, attempt, bundle, &mut sources, None)?,
     };
     let request = bundle.text(ManifestRole::Request).unwrap_or_default();
     record.report.override_terms_from_request(request);
@@ -170,9 +170,9 @@ impl AttemptEvidence {
         if contexts.any(|context| context.is_edited) {
             risks.push(say!("evidence.edited"));
         }
+        risks.extend(self.other_open_risks());
         let artifacts = self.gate_record.artifacts.iter();
         risks.extend(artifacts.filter_map(|artifact| self.unsourced_values_risk(artifact)));
-        risks.extend(self.other_open_risks());
         risks
     }
 

@@ -13,8 +13,8 @@ use crate::base::error::{Error, ParseError, Result};
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::decode_text;
 use crate::evidence::{
-    self, CheckInput, Deliverable, GateMode, GateReport, MAX_PAGE_BYTES, Source, SourceOpenError,
-    SourceProvider,
+    self, CheckInput, Deliverable, GateMode, GateReport, Judge, MAX_PAGE_BYTES, Source,
+    SourceOpenError, SourceProvider,
 };
 use crate::source::DocumentKind;
 use crate::workspace::Workspace;
@@ -46,7 +46,11 @@ impl<'a> FileCheckOptions<'a> {
 }
 
 /// Checks the file. It may cite anything under `dir` and any of the sources, but not itself.
-pub fn check_file(dir: &Path, options: &FileCheckOptions) -> Result<GateReport> {
+pub fn check_file(
+    dir: &Path,
+    options: &FileCheckOptions,
+    judge: Option<&mut (dyn Judge + '_)>,
+) -> Result<GateReport> {
     let file = options.file;
     let workspace = Workspace::discover(dir).ok();
     let text = read_page(workspace.as_ref(), dir, file)?;
@@ -63,7 +67,7 @@ pub fn check_file(dir: &Path, options: &FileCheckOptions) -> Result<GateReport> 
             request: options.request,
             ..CheckInput::from_page(&text, options.mode)
         };
-        return Ok(evidence::check(&input, &mut loader));
+        return Ok(evidence::check(&input, &mut loader, judge));
     }
 
     let mut originals = Vec::new();
@@ -85,7 +89,7 @@ pub fn check_file(dir: &Path, options: &FileCheckOptions) -> Result<GateReport> 
         request: options.request,
         ..CheckInput::from_page("", GateMode::Bare)
     };
-    Ok(evidence::check(&input, &mut loader))
+    Ok(evidence::check(&input, &mut loader, judge))
 }
 
 /// A file that belongs to no task has no folder for snapshots, so they are kept for the day among
@@ -250,7 +254,7 @@ mod tests {
             source_paths: &[PathBuf::from(&case.id)],
             request: &case.request,
         };
-        check_file(dir, &options).unwrap()
+        check_file(dir, &options, None).unwrap()
     }
 
     /// Whether a claim on `line` is marked as wrong or in doubt.

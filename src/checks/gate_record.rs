@@ -14,7 +14,7 @@ use crate::base::error::{ParseError, Result};
 use crate::base::json::JsonObject;
 use crate::document::guard::GateStrictness;
 use crate::document::plan::StepKind;
-use crate::evidence::{self, CheckInput, Deliverable, GateMode, GateReport, UnsourcedValue};
+use crate::evidence::{self, CheckInput, Deliverable, GateMode, GateReport, Judge, UnsourcedValue};
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::bundle::{Bundle, FileOrigin, ListedFile};
 use crate::source::DocumentKind;
@@ -52,19 +52,20 @@ pub struct CheckedArtifact {
 }
 
 /// Runs the gate, and saves the record unless the answer is short and had nothing to check. Only
-/// this run of the gate fetches URLs: showing an attempt never does.
+/// this run of the gate fetches URLs or asks a judge: showing an attempt never does.
 pub fn run_gate_and_save(
     workspace: &Workspace,
     config: &Arc<Config>,
     attempt: &Attempt,
     bundle: &Bundle,
+    judge: Option<&mut (dyn Judge + '_)>,
 ) -> Result<Option<GateRecord>> {
     let mut sources =
         sources_for_attempt(workspace, attempt, &bundle.listed_files()).with_config(config);
     if config.settings.evidence.fetch {
         sources.urls.allow_fetching();
     }
-    let Some(record) = run_gate(workspace, attempt, bundle, &mut sources) else {
+    let Some(record) = run_gate(workspace, attempt, bundle, &mut sources, judge) else {
         return Ok(None);
     };
     if !record.is_empty() || answer_size(bundle) > MAX_UNRECORDED_BYTES {
@@ -91,6 +92,7 @@ pub(super) fn run_gate(
     attempt: &Attempt,
     bundle: &Bundle,
     sources: &mut SourceLoader,
+    judge: Option<&mut (dyn Judge + '_)>,
 ) -> Option<GateRecord> {
     let mode = gate_mode(attempt)?;
     let page = bundle.text(ManifestRole::Response)?;
@@ -106,7 +108,7 @@ pub(super) fn run_gate(
         originals: &originals.files,
         request: &originals.request,
     };
-    let report = evidence::check(&input, sources);
+    let report = evidence::check(&input, sources, judge);
     let artifacts = input
         .deliverables
         .iter()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::gate_record::GateRecord;
 use crate::base::digest::{Digest, ManifestRole};
 use crate::config::policy::Policy;
+use crate::document::done_when::DoneWhenAnswers;
 use crate::document::guard::ReviewTrigger;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::document::plan::StepKind;
@@ -25,7 +26,8 @@ pub fn compute_findings(
     bundle: &Bundle,
     gate_record: Option<&GateRecord>,
 ) -> Option<StepFindings> {
-    let kind = attempt.assignment()?.kind;
+    let assignment = attempt.assignment()?;
+    let kind = assignment.kind;
     let report = gate_record.map(|record| &record.report);
 
     let mut stops = Vec::new();
@@ -44,7 +46,10 @@ pub fn compute_findings(
         triggers.push(ReviewTrigger::Changes);
     }
 
+    let mut done_when = DoneWhenAnswers::default();
     let fault = if kind == StepKind::Review {
+        let review = bundle.text(ManifestRole::Response).unwrap_or_default();
+        done_when = DoneWhenAnswers::parse(review, assignment.done_when.len());
         Some(rework_fault(ReworkFaultKind::Review, &objection(bundle)))
     } else {
         report.and_then(gate_fault)
@@ -54,6 +59,8 @@ pub fn compute_findings(
         triggers,
         fault,
         files: artifact_hashes(bundle),
+        contradictions: report.map_or(0, |report| report.contradicted_claims().count()),
+        done_when,
     })
 }
 
@@ -88,6 +95,7 @@ pub fn with_risk_input<T>(
         evidence,
         is_outward: assignment.is_some_and(|assignment| assignment.outward),
         granted_acts: assignment.map_or(&[], |assignment| &assignment.granted),
+        required_sections: &[],
     })
 }
 

@@ -10,7 +10,7 @@ use clap::{Parser, Subcommand};
 use super::commands::console::ConsoleArgs;
 use super::commands::{
     ask, audit, by_rules, call_endpoint, check, completions, confine, cron, decide, demo, dismiss,
-    doctor, eval, export, extract, fact, init, job, journal, lesson, log, perform, profile,
+    doctor, eval, export, extract, fact, init, job, journal, judge, lesson, log, perform, profile,
     read_document, register, route, run, schema, search, signing, source, submit, supervise, trust,
     verify, worker,
 };
@@ -119,6 +119,9 @@ pub enum CliCommand {
     Check(check::CheckArgs),
     /// Print a document as agents and the gate see it: numbered lines, with their pages and rows
     Source(source::SourceArgs),
+    /// Set up the judge that checks the meaning of claims on this machine
+    #[command(subcommand)]
+    Judge(judge::JudgeCommand),
     /// Compare a Hermes profile's SOUL.md with the wiki's, and deploy a change through a hold
     #[command(subcommand)]
     Profile(profile::ProfileCommand),

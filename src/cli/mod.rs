@@ -148,6 +148,7 @@ fn dispatch(command: CliCommand, invocation: &Invocation) -> Result<CommandOutco
         Schema(args) => schema::run(args, out),
         Check(args) => check::run(invocation, args, out),
         Source(args) => source::run(invocation, args, out),
+        Judge(command) => judge::run(invocation, command, out),
         Profile(command) => profile::run(&ctx()?, command, out),
         Journal(command) => journal::run(&ctx()?, command, out),
         Fact(command) => fact::run(&ctx()?, command, out),

@@ -183,6 +183,6 @@ impl Edit<'_> {
         let input = CheckInput::from_page(response, GateMode::Bare);
         let files = self.bundle.listed_files();
         let mut sources = sources_for_attempt(self.workspace, self.original, &files);
-        evidence::check(&input, &mut sources).result
+        evidence::check(&input, &mut sources, None).result
     }
 }

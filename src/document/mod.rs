@@ -12,6 +12,7 @@
 //! | [`response`]         | A response, which is the worker's answer                       |
 //! | [`reply`]            | A model's raw reply, which it turns into a response            |
 //! | [`handoff`]          | The body of a response that has a summary and cited claims     |
+//! | [`done_when`]        | A reviewer's answer for each condition of the work             |
 //! | [`contract`]         | A task's terms                                                 |
 //! | [`plan`]             | A task's steps, and which of them wait for which               |
 //! | [`guard`]            | The reasons for which work waits for a person or a reviewer    |
@@ -20,6 +21,7 @@
 
 pub mod contract;
 pub mod decision;
+pub mod done_when;
 pub mod guard;
 pub mod handoff;
 pub mod header;

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::done_when::DoneWhenAnswers;
 use super::guard::{GateStrictness, Guard, GuardedAct, MetStopCondition, ReviewTrigger};
 use super::plan::{Step, StepKind};
 use crate::base::digest::Digest;
@@ -47,6 +48,9 @@ pub enum TicketKind {
         action: Option<Action>,
         /// The hash that each file had when it was handed in.
         checked: BTreeMap<String, Digest>,
+        /// How many claims of the task's work the judge finds contradicted.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        contradictions: usize,
     },
     Action(Action),
     /// A proposal comes before the operator outside any task, and is held as finished work is.
@@ -116,6 +120,9 @@ pub struct StepAssignment {
     pub granted: Vec<GuardedAct>,
     /// Why each earlier revision of the step was sent back.
     pub faults: Vec<ReworkFault>,
+    /// For a review, the conditions of the reviewed work that the reviewer must answer for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub done_when: Vec<String>,
 }
 
 /// A configured action, with its arguments as they were when they were put up for approval.
@@ -165,6 +172,16 @@ pub struct StepFindings {
     pub fault: Option<ReworkFault>,
     /// The hash of each artifact, by its name.
     pub files: BTreeMap<String, Digest>,
+    /// How many claims the judge finds contradicted.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub contradictions: usize,
+    /// What a review says of the conditions in its ticket.
+    #[serde(skip_serializing_if = "DoneWhenAnswers::are_all_met")]
+    pub done_when: DoneWhenAnswers,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Proposal {

@@ -182,7 +182,7 @@ fn compare_gate_result(
         return Err(Error::invalid(say!("error.not_inside", path = page)));
     }
     let options = FileCheckOptions::for_page(Path::new(page), GateMode::Full);
-    let report = check_file(workspace.root(), &options)?;
+    let report = check_file(workspace.root(), &options, None)?;
 
     // A case may give the result in any of its spellings.
     let expected = match case.result.as_deref().and_then(GateResult::from_spelling) {

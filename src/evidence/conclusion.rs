@@ -1,5 +1,8 @@
 //! The last stage of a check: derives the result, the next action and the risks from the findings.
 
+use std::cmp::Reverse;
+
+use super::claims::CheckedClaims;
 use super::page_format;
 use super::report::{
     Claim, FindingSeverity, FormatFinding, GateMode, GateReport, NextAction, OpenRisk,
@@ -14,12 +17,17 @@ pub fn build_report(
     handoff: &Handoff,
     mode: GateMode,
     format_findings: Vec<FormatFinding>,
-    mut claims: Vec<Claim>,
+    CheckedClaims { mut claims, judge }: CheckedClaims,
 ) -> GateReport {
     let verdict = page_format::worker_verdict(handoff);
     let open_questions = page_format::field_rows(handoff, HandoffField::OpenQuestions);
     let next_action = choose_next_action(verdict, &open_questions, &format_findings, &claims);
-    let risks = collect_risks(verdict, &claims);
+    let mut risks = collect_risks(verdict, &claims);
+    if let Some(judge) = &judge
+        && judge.unanswered > 0
+    {
+        risks.insert(0, OpenRisk::MeaningNotChecked(judge.clone()));
+    }
 
     // The report lists the claims of each file in the order of their lines.
     for claims_of_file in claims.chunk_by_mut(|a, b| a.file == b.file) {
@@ -37,6 +45,7 @@ pub fn build_report(
         verdict,
         open_questions,
         claims,
+        judge,
     }
 }
 
@@ -82,6 +91,7 @@ fn result_for(next_action: &NextAction) -> GateResult {
     }
 }
 
+/// The judge's doubts come first, the strongest at the top.
 fn collect_risks(verdict: Option<GateResult>, claims: &[Claim]) -> Vec<OpenRisk> {
     let mut risks = Vec::new();
     if verdict == Some(GateResult::Rework) {
@@ -98,5 +108,9 @@ fn collect_risks(verdict: Option<GateResult>, claims: &[Claim]) -> Vec<OpenRisk>
             }
         }
     }
+    risks.sort_by_key(|risk| match risk {
+        OpenRisk::Claim { finding, .. } => Reverse(finding.judge_rank()),
+        _ => Reverse(None),
+    });
     risks
 }

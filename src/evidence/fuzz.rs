@@ -71,6 +71,7 @@ fn check_gate(text: &str, mode: GateMode) {
     let report = check(
         &CheckInput::from_page(text, mode),
         &mut SingleSource(Rc::new(source)),
+        None,
     );
     assert!(report.claims.iter().all(has_valid_ranges));
 

@@ -1,8 +1,9 @@
 //! The evidence gate, which checks the claims of a page and its deliverables against their sources.
 //!
-//! [`check`] takes a [`CheckInput`] and returns a [`GateReport`]. The gate uses no model and does
-//! no I/O of its own: the caller's [`SourceProvider`] opens the files and the snapshots of URLs. The
-//! same files therefore always give the same report. `docs/evidence.md` describes the behaviour.
+//! [`check`] takes a [`CheckInput`] and returns a [`GateReport`]. The gate does no I/O of its own:
+//! the caller's [`SourceProvider`] opens the files and the snapshots of URLs, and the caller's
+//! [`Judge`] calls a model. Without one, the same files always give the same report.
+//! `docs/evidence.md` describes the behaviour.
 //!
 //! A check has these stages, of which `claims/` drives the third to the seventh:
 //!
@@ -18,7 +19,8 @@
 //!    place. `arithmetic/` recomputes a value that no source states.
 //! 7. **Record each claim.** `claims/record/` checks quotations, asks `verify/` about opposites and
 //!    writes down the findings with the source lines beside them.
-//! 8. **Conclude.** `conclusion.rs` derives the result and the next action. `report/` has the types
+//! 8. **Judge.** `judge/` puts the claims that are still open to the judge, if there is one.
+//! 9. **Conclude.** `conclusion.rs` derives the result and the next action. `report/` has the types
 //!    of the report and its messages.
 //!
 //! `lexicon/` has the word lists that these stages use.
@@ -29,6 +31,7 @@ mod claims;
 mod conclusion;
 #[cfg(any(test, feature = "fuzz"))]
 pub mod fuzz;
+mod judge;
 mod lexicon;
 mod page_format;
 mod reading;
@@ -45,9 +48,13 @@ use crate::base::text::to_nfc;
 use crate::base::vocabulary::GateResult;
 use crate::document::handoff::{Handoff, HandoffField};
 use citations::CitationResolver;
+use claims::CheckedClaims;
 use conclusion::build_report;
 
 pub use claims::is_prose_file;
+#[cfg(feature = "local-judge")]
+pub use judge::QuestionKind;
+pub use judge::{AnswerKind, Judge, JudgeAnswer, JudgeCase, JudgeReply, Question};
 pub use report::*;
 pub use sources::{CitationContext, Source, SourceOpenError, SourceProvider, UrlOpenError};
 
@@ -94,12 +101,17 @@ impl<'a> CheckInput<'a> {
 }
 
 /// Runs the gate on `input`. `sources` opens the files that it cites.
-pub fn check(input: &CheckInput, sources: &mut impl SourceProvider) -> GateReport {
+pub fn check(
+    input: &CheckInput,
+    sources: &mut impl SourceProvider,
+    judge: Option<&mut (dyn Judge + '_)>,
+) -> GateReport {
     if input.page.len() > MAX_PAGE_BYTES {
         let too_large = FormatFinding::PageTooLarge {
             most_bytes: MAX_PAGE_BYTES,
         };
-        return build_report(&Handoff::default(), input.mode, vec![too_large], Vec::new());
+        let no_claims = CheckedClaims::default();
+        return build_report(&Handoff::default(), input.mode, vec![too_large], no_claims);
     }
     let handoff = Handoff::parse(&to_nfc(input.page));
     let mut resolver =
@@ -116,7 +128,7 @@ pub fn check(input: &CheckInput, sources: &mut impl SourceProvider) -> GateRepor
     let page_claims =
         claims::collect_page_claims(&handoff, mode, &mut |path| resolver.path_exists(path));
     let format_findings = page_format::check_format(&handoff, mode, input.is_step, &page_claims);
-    let claims = claims::check_claims(page_claims, input, &mut resolver);
+    let claims = claims::check_claims(page_claims, input, &mut resolver, judge);
 
     let mut report = build_report(&handoff, input.mode, format_findings, claims);
     if is_blocked && input.mode == GateMode::Full {
@@ -134,6 +146,24 @@ impl GateReport {
         self.claims
             .iter()
             .filter(move |claim| claim.file.as_deref() == Some(file))
+    }
+
+    /// Returns the claims that the judge says the sources contradict.
+    pub fn contradicted_claims(&self) -> impl Iterator<Item = &Claim> {
+        self.claims.iter().filter(|claim| {
+            let mut findings = claim.findings.iter();
+            findings.any(|finding| matches!(finding, ClaimFinding::Contradicted(_)))
+        })
+    }
+
+    /// Whether some claims are unconfirmed, and no judge has answered for them all.
+    pub fn leaves_meaning_unchecked(&self) -> bool {
+        match &self.judge {
+            Some(judge) => judge.unanswered > 0,
+            None => self.claims.iter().any(|claim| {
+                !claim.is_citation_only() && claim.meaning() == MeaningCheck::NotChecked
+            }),
+        }
     }
 
     /// Takes the done-when and forbidden rows from `request` where it has them, because the

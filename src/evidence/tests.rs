@@ -34,6 +34,7 @@ fn check_page(page: &str, mode: GateMode, source: &str) -> GateReport {
     check(
         &CheckInput::from_page(page, mode),
         &mut InMemorySources::new(source),
+        None,
     )
 }
 
@@ -78,6 +79,7 @@ fn own_output_is_evidence_only_as_an_excerpt_of_a_named_url() {
         check(
             &CheckInput::from_page("It grew 5% ← a.md:2", GateMode::Bare),
             &mut InMemorySources(Rc::new(Source::new("a.md".into(), text.into(), true))),
+            None,
         )
     };
     assert_eq!(
@@ -143,6 +145,7 @@ fn check_against_csv(text: &str, csv: &str) -> GateReport {
             ..CheckInput::from_page("", GateMode::Bare)
         },
         &mut InMemorySources::new(""),
+        None,
     )
 }
 

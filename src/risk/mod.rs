@@ -16,6 +16,7 @@
 //!   match: is it negated, quoted or conditional?
 //! - `submission` searches a worker's response and artifacts together.
 //! - `restated_task` finds the lines on which a response only repeats its task.
+//! - `sections` finds the sections that a request asks for, and those that the work lacks.
 //! - `leaks` finds secrets and personal data.
 //! - `reported_stops` finds the stop conditions that a worker reports itself.
 
@@ -25,6 +26,7 @@ mod leaks;
 mod reported_stops;
 mod restated_task;
 mod review;
+mod sections;
 mod sentences;
 mod stops;
 mod submission;
@@ -39,6 +41,7 @@ use crate::document::guard::GuardedAct;
 use crate::evidence::GateReport;
 
 pub use review::review_by_rules;
+pub use sections::find_required_sections;
 pub use stops::{find_stops_in_inputs, find_stops_in_work};
 pub use triggers::{find_triggers_in_request, find_triggers_in_work};
 
@@ -64,6 +67,8 @@ pub struct WorkerSubmission<'a> {
     pub is_outward: bool,
     /// The acts that the operator has approved for this task.
     pub granted_acts: &'a [GuardedAct],
+    /// The names of the sections that the work was asked to have.
+    pub required_sections: &'a [String],
 }
 
 pub struct RuleReview {

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use super::cue_match::{CueMatch, MAX_QUOTE_CHARS};
 use super::cues::{RiskCue, RiskCueMatcher};
 use super::leaks::{Leak, LeakKind, may_contain_private_data};
+use super::sections::find_missing_sections;
 use super::submission::{ParsedSubmission, RESPONSE_NAME, SourceReference};
 use super::{RemarkSeverity, ReviewRemark, RuleReview, WorkerSubmission, invalid_pattern_messages};
 use crate::base::phrase::{Lang, Phrase, say};
@@ -37,6 +38,7 @@ pub fn review_by_rules(policy: &Policy, work: WorkerSubmission) -> RuleReview {
         FindingSeverity::Risk,
         RemarkSeverity::Risk,
     ));
+    remarks.extend(missing_sections_remark(work));
     remarks.extend(commitment_remarks(submission, &commitments));
     remarks.extend(price_remarks(submission, &commitments));
     remarks.extend(deadline_remarks(submission, &commitments));
@@ -95,6 +97,8 @@ fn gate_remarks(
     let remarks = submission
         .gate_findings()
         .filter(|(_, finding)| finding.severity() == finding_severity)
+        // The judge's doubts are not the rules' own, and the report lists them already.
+        .filter(|(_, finding)| finding.judge_rank().is_none())
         .map(|(claim, finding)| gate_remark(&submission.cues, claim, finding, remark_severity));
     first_distinct(remarks)
 }
@@ -123,6 +127,19 @@ fn gate_remark(
         None => say!("remark.unchecked", place = place, what = what),
     };
     remark(severity, format!("evidence:{reason}"), phrase)
+}
+
+fn missing_sections_remark(work: WorkerSubmission) -> Option<ReviewRemark> {
+    let missing = find_missing_sections(work);
+    if missing.is_empty() {
+        return None;
+    }
+    let phrase = say!(
+        "remark.missing_sections",
+        n = missing.len(),
+        sections = missing.join(", ")
+    );
+    Some(remark(REVISE, "sections", phrase))
 }
 
 fn commitment_remarks(

@@ -20,6 +20,7 @@ fn work(response: &str) -> WorkerSubmission<'_> {
         markup: &[],
         evidence: None,
         is_outward: false,
+        required_sections: &[],
         granted_acts: &[],
     }
 }
@@ -195,6 +196,7 @@ fn the_gates_findings_decide_the_verdict_and_whether_the_evidence_is_too_thin() 
         let report = check(
             &CheckInput::from_page(text, GateMode::Bare),
             &mut InMemorySources::new("340 tickets"),
+            None,
         );
         let work = WorkerSubmission {
             evidence: Some(&report),
@@ -227,6 +229,7 @@ fn nothing_that_is_said_repeats_a_secret_or_personal_data() {
         let report = check(
             &CheckInput::from_page(&text, GateMode::Bare),
             &mut InMemorySources::new("nothing"),
+            None,
         );
         let work = WorkerSubmission {
             status: Some(Status::Blocked),

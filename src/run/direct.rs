@@ -1,4 +1,5 @@
-//! One call to an agent or a script outside the queue, to try it out or to score it.
+//! One call to an agent or a script outside the queue, to try it out, to score it or to have it
+//! judge claims.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -17,6 +18,8 @@ use crate::base::text::truncate_chars;
 use crate::base::vocabulary::Vocabulary;
 use crate::base::{commit, read};
 use crate::config::settings::Settings;
+use crate::config::usage::Usage;
+use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::queue::state::FailureCause;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
@@ -37,6 +40,22 @@ pub struct DirectCall<'a> {
     pub timeout: Duration,
 }
 
+/// A prompt that a runner is to answer as it stands.
+pub struct PlainCall<'a> {
+    pub runner: &'a ResolvedRunner<'a>,
+    pub prompt: &'a str,
+    pub timeout: Duration,
+    /// The call is stopped once this file exists.
+    pub cancel_flag: Option<PathBuf>,
+}
+
+/// How the two kinds of call differ.
+#[derive(Default)]
+struct CallMode {
+    is_plain: bool,
+    cancel_flag: Option<PathBuf>,
+}
+
 /// Returns the agent's answer, or why there is none.
 pub fn call_agent(
     workspace: &Workspace,
@@ -44,6 +63,54 @@ pub fn call_agent(
     call: DirectCall,
     lang: Lang,
 ) -> Result<RunOutcome, Phrase> {
+    let run = run_call(workspace, config, call, CallMode::default(), lang)?;
+    require_answer(run, lang)
+}
+
+/// Returns the runner's reply, or why there is none. Either way, `usage` gets what the call used.
+pub fn ask_without_tools(
+    workspace: &Workspace,
+    config: &Config,
+    call: PlainCall,
+    usage: &mut Usage,
+    lang: Lang,
+) -> Result<String, Phrase> {
+    let dir = tempfile::tempdir().map_err(Phrase::verbatim)?;
+    let runner = call.runner;
+    let direct_call = DirectCall {
+        runner,
+        request: call.prompt,
+        inputs: Vec::new(),
+        dir: dir.path(),
+        timeout: call.timeout,
+    };
+    let mode = CallMode {
+        is_plain: true,
+        cancel_flag: call.cancel_flag,
+    };
+    let run = run_call(workspace, config, direct_call, mode, lang)?;
+    let reply = String::from_utf8_lossy(&run.outcome.answer).into_owned();
+
+    *usage = run.outcome.usage;
+    // A script may state its cost above its reply, as it does in a response.
+    if !runner.is_metered() {
+        let header = DocumentHeader::parse(&reply);
+        *usage = Usage::from_fields(|key| header.text(HeaderKey::from_name(key)?))
+            .with_estimated_cost(runner.settings.price);
+    }
+    if require_answer(run, lang)?.has_used_tools {
+        return Err(say!("judge.used_tools"));
+    }
+    Ok(reply)
+}
+
+fn run_call(
+    workspace: &Workspace,
+    config: &Config,
+    call: DirectCall,
+    mode: CallMode,
+    lang: Lang,
+) -> Result<FinishedRun, Phrase> {
     let files = CallFiles::new(call.dir);
     let mut log = files.create(call.request).map_err(Phrase::verbatim)?;
     let id = RequestId::new("trial")?;
@@ -59,6 +126,7 @@ pub fn call_agent(
         writable: Vec::new(),
         inputs: call.inputs,
         resume_session: None,
+        is_plain_call: mode.is_plain,
         sandbox: None,
         lang,
     };
@@ -66,6 +134,7 @@ pub fn call_agent(
     let secrets = SecretRedactor::from_settings(&config.settings);
     let process = ProcessOptions {
         env: files.worker_env(&job).into_variables(),
+        cancel_flag: mode.cancel_flag,
         lang,
         ..process_options(call.timeout, &secrets)
     };
@@ -87,7 +156,7 @@ pub fn call_agent(
         .write_files(&files.artifacts_dir)
         .map_err(Phrase::verbatim)?;
     run.outcome.usage = run.outcome.standalone_usage(call.runner.settings.price);
-    require_answer(run, lang)
+    Ok(run)
 }
 
 /// Returns what the script printed, or else how it failed and its last line.

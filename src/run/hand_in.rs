@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use walkdir::WalkDir;
 
 use super::answer::{add_missing_headers, collect_answer};
+use super::judging::Finisher;
 use super::locked_attempt::LockedAttempt;
 use super::process::FinishedRun;
 use super::runners::{RunOutcome, RunnerFailure};
@@ -84,7 +85,7 @@ pub fn record_run_result(
         locked.write_state(State::Verifying, |file| record.write_to(file))?;
     }
     drop(election);
-    locked.verify_and_finish()
+    locked.verify_and_finish(Finisher::Supervisor)
 }
 
 /// What the attempt's state will say about the run.
@@ -369,6 +370,7 @@ impl HandIn<'_> {
         let attempt = &self.locked.attempt;
         let request = attempt.parsed_request();
         attempt.ticket().is_none()
+            && self.locked.config.settings.evidence.judge.is_none()
             && request.is_some_and(|request| request.inputs.is_empty())
             && record.cause.is_none()
             && response.is_some_and(|text| text.len() <= MAX_TRIVIAL_RESPONSE_BYTES)

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::judging::{Finisher, judge_for_attempt};
 use super::{blocking_hold, conclusion, remote, workdir};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
@@ -17,6 +18,7 @@ use crate::base::vocabulary::{ParsedWord, State};
 use crate::base::{commit, process_tree};
 use crate::checks::{gate_record, risk_findings};
 use crate::document::plan::StepKind;
+use crate::evidence::Judge;
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::AttemptLogWriter;
 use crate::queue::audit::entry::AuditDetails;
@@ -198,7 +200,7 @@ impl LockedAttempt<'_> {
     }
 
     /// Judges an attempt whose answer and exit are both recorded, and writes its final state.
-    pub fn verify_and_finish(mut self) -> Result<()> {
+    pub fn verify_and_finish(mut self, finisher: Finisher) -> Result<()> {
         let bundle = Bundle::load(self.workspace, &self.attempt)?.read_documents(self.workspace);
         if let Some(excess) = bundle.over_limit_message() {
             let error = excess.text(Lang::detect(self.attempt.title()));
@@ -210,11 +212,24 @@ impl LockedAttempt<'_> {
         }
 
         let attempt = &self.attempt;
-        let gate = gate_record::run_gate_and_save(self.workspace, self.config, attempt, &bundle)?;
+        let mut judge = judge_for_attempt(self.workspace, self.config, attempt, finisher);
+        let gate = gate_record::run_gate_and_save(
+            self.workspace,
+            self.config,
+            attempt,
+            &bundle,
+            judge.as_mut().map(|judge| judge as &mut dyn Judge),
+        )?;
+        let judge_usage = judge.map(|judge| judge.usage());
         let findings =
             risk_findings::compute_findings(&self.config.policy, attempt, &bundle, gate.as_ref());
         let gate_result = gate.map(|gate| gate.report.result);
         let (mut state, mut cause) = conclusion::final_state(attempt, gate_result);
+        // A judge takes long enough for a person to cancel the attempt meanwhile.
+        if judge_usage.is_some() && self.is_cancelled() {
+            state = State::Failed;
+            cause = Some(FailureCause::Cancelled);
+        }
 
         let mut archive_error = None;
         if state == State::Succeeded {
@@ -229,6 +244,7 @@ impl LockedAttempt<'_> {
         self.digest = Some(bundle.manifest.digest());
         self.write_state(state, |file| {
             file.gate = gate_result;
+            file.usage = file.usage.plus(judge_usage.unwrap_or_default());
             file.cause = cause;
             file.session_id = session_id;
             file.findings = findings.map(Box::new);
@@ -396,7 +412,7 @@ pub fn finish_without_worker(
     };
     let attempt = &locked.attempt;
     if attempt.has_state(State::Verifying) && attempt.was_run_by_sophie() {
-        locked.verify_and_finish()?;
+        locked.verify_and_finish(Finisher::Recovery)?;
     } else if attempt.is_running_remotely() {
         // The remote worker may still be running, so only a cancellation ends the attempt here.
         if locked.is_cancelled() {

@@ -10,11 +10,12 @@
 //!    a confined worker use a few of Sophie's commands.
 //! 3. [`hand_in`] writes the response ([`answer`]) and records the exit and the cost. After a login
 //!    or quota failure, [`blocking_hold`] pauses the whole runner.
-//! 4. [`locked_attempt`] runs the checks and writes the state that [`conclusion`] chooses.
+//! 4. [`locked_attempt`] runs the checks, with the [`judge`] that [`judging`] sets up, and writes
+//!    the state that [`conclusion`] chooses.
 //!
 //! An [`action`] takes the same steps with a command from the settings in place of a runner.
 //! [`remote`] hands step 2 to a worker on another machine. [`direct`] takes step 2 alone, outside
-//! the queue, for `sophie doctor` and for evals.
+//! the queue, for `sophie doctor`, evals and the judge.
 
 mod action;
 mod answer;
@@ -23,6 +24,8 @@ mod conclusion;
 pub mod direct;
 mod execute;
 mod hand_in;
+pub mod judge;
+mod judging;
 pub mod locked_attempt;
 mod process;
 pub mod relay;

@@ -242,6 +242,7 @@ impl LocalRun<'_> {
             writable: self.create_writable_dirs(runner)?,
             inputs: self.input_paths(runner),
             resume_session: session.as_ref().map(|session| session.id.as_str()),
+            is_plain_call: false,
             sandbox: None,
             lang: self.lang,
         };

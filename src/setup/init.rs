@@ -7,7 +7,9 @@ use crate::base::error::Result;
 use crate::base::id::LaneName;
 use crate::base::phrase::{Lang, Phrase};
 use crate::base::{commit, process_tree};
+use crate::config::settings::RunnerProgram;
 use crate::config::templates;
+use crate::run::runners::find_executable;
 use crate::run::sandbox;
 use crate::workspace::layout::{OUTBOX_DIR, REGISTRY_FILES, SETTINGS_FILE};
 use crate::workspace::{Workspace, identity, personal};
@@ -24,8 +26,28 @@ pub struct InitOutcome {
     pub sandbox_off_reason: Option<Phrase>,
 }
 
-/// Adds the files and folders that `dir` lacks, and changes none that it has.
-pub fn init_workspace(dir: &Path, lang: Lang) -> Result<InitOutcome> {
+/// The lines of the default settings that a chosen judge replaces.
+const JUDGE_EXAMPLE: &str = "#\n# [evidence]\n# judge = \"claude\"\n";
+
+/// Returns the first of the agents' programs that is installed, to offer as the judge of a new
+/// workspace in `dir`.
+pub fn judge_to_offer(dir: &Path) -> Option<&'static str> {
+    if dir.join(SETTINGS_FILE).exists() {
+        return None;
+    }
+    [
+        RunnerProgram::Claude,
+        RunnerProgram::Codex,
+        RunnerProgram::Hermes,
+    ]
+    .into_iter()
+    .map(RunnerProgram::name)
+    .find(|name| find_executable(name.as_ref()).is_ok())
+}
+
+/// Adds the files and folders that `dir` lacks, and changes none that it has. `judge` goes into
+/// new settings.
+pub fn init_workspace(dir: &Path, judge: Option<&str>, lang: Lang) -> Result<InitOutcome> {
     commit::ensure_dir(dir)?;
     let workspace = Workspace::open(dir)?;
     let is_new = identity::read_declared_id(&workspace)?.is_none()
@@ -40,6 +62,9 @@ pub fn init_workspace(dir: &Path, lang: Lang) -> Result<InitOutcome> {
     }
     if sandbox_off_reason.is_some() {
         settings = settings.replace("sandbox = true", "sandbox = false");
+    }
+    if let Some(judge) = judge {
+        settings = settings.replace(JUDGE_EXAMPLE, &format!("[evidence]\njudge = {judge:?}\n"));
     }
     let created = create_missing_files(&workspace, settings, lang)?;
 

@@ -18,6 +18,7 @@
 //! | Cancelling a task or an attempt | [`cancel`] |
 //! | Commands that also work without a task: register, retry, pause, trust | [`control`] |
 //! | The built-in reviewer | [`review`], [`review_subject`] |
+//! | What a review holds the work to | [`requirements`] |
 //! | Drawing a plan | [`graph`] |
 //! | Checking a job folder, whoever wrote it | [`job_command`], [`job_check`] |
 //! | Helpers that many of these share | [`request`], [`output`], [`lookup`] |
@@ -41,6 +42,7 @@ pub mod reconcile;
 mod record;
 pub mod report;
 pub mod request;
+mod requirements;
 pub mod review;
 mod review_subject;
 pub mod submit;

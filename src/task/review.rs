@@ -4,6 +4,7 @@
 //! what the operator gave.
 
 use super::lookup::load_task_of;
+use super::requirements::required_sections;
 use super::review_subject::{add_named_files, contains_text_to_review, walk_input_files};
 use crate::base::digest::ManifestRole;
 use crate::base::error::Result;
@@ -66,7 +67,7 @@ pub(super) fn rule_review_remarks(ctx: &Context, task: &Task) -> Result<Vec<Revi
     let mut remarks = Vec::new();
     for work in task.accepted_final_attempts() {
         if !work.is_review() {
-            remarks.extend(review_work(ctx, work, &granted)?.remarks);
+            remarks.extend(review_work(ctx, task, work, &granted)?.remarks);
         }
     }
     Ok(remarks)
@@ -81,7 +82,7 @@ fn review_for_step(ctx: &Context, task: &Task, attempt: &Attempt) -> Result<Rule
         && let Some(step) = steps.iter().find(|step| step.id == assignment.step)
     {
         if let Some(work) = step.reviews.as_ref().and_then(|id| task.latest(id)) {
-            return review_work(ctx, work, &granted);
+            return review_work(ctx, task, work, &granted);
         }
         inputs.extend_from_slice(&step.brief.input_paths);
     }
@@ -93,15 +94,27 @@ fn review_for_step(ctx: &Context, task: &Task, attempt: &Attempt) -> Result<Rule
     ))
 }
 
-fn review_work(ctx: &Context, work: &Attempt, granted: &[GuardedAct]) -> Result<RuleReview> {
+fn review_work(
+    ctx: &Context,
+    task: &Task,
+    work: &Attempt,
+    granted: &[GuardedAct],
+) -> Result<RuleReview> {
     let detail = load_detail(ctx, work)?;
     let evidence = load_evidence(ctx, &detail);
     let gate_report = evidence
         .as_ref()
         .map(|evidence| &evidence.gate_record.report);
+    let step_id = work.assignment().map(|assignment| &assignment.step);
+    let mut steps = task.intake.steps.iter();
+    let sections = match steps.find(|step| Some(&step.id) == step_id) {
+        Some(step) => required_sections(task, step),
+        None => Vec::new(),
+    };
     let mut review = risk_findings::with_risk_input(work, &detail.bundle, gate_report, |input| {
         let submission = WorkerSubmission {
             granted_acts: granted,
+            required_sections: &sections,
             ..input
         };
         risk::review_by_rules(&ctx.config.policy, submission)
@@ -190,6 +203,7 @@ fn review_texts(
         evidence: None,
         is_outward: true,
         granted_acts: granted,
+        required_sections: &[],
     };
     risk::review_by_rules(&ctx.config.policy, submission)
 }

@@ -96,7 +96,7 @@ impl Appearance {
     /// The symbol and tone of a rating. Only a confirmed claim gets a tick or the colour green.
     pub fn claim_symbol(rating: ClaimRating) -> (&'static str, Tone) {
         match rating {
-            ClaimRating::Confirmed => ("✓", Tone::Good),
+            ClaimRating::Confirmed | ClaimRating::Judged => ("✓", Tone::Good),
             ClaimRating::ValuesMatch => ("≈", Tone::Accent),
             ClaimRating::NotChecked => ("·", Tone::Muted),
             ClaimRating::Doubt => ("?", Tone::Warn),

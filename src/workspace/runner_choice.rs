@@ -160,7 +160,7 @@ fn choose_runner_name<'a>(config: &'a Config, agent: &AgentName) -> Result<&'a s
         return Ok(same_name);
     }
     if agent.is_reviewer() {
-        return Ok(REVIEW);
+        return Ok(reviewer_runner_name(config));
     }
     if agent.is_archiver() {
         return Ok(ARCHIVE);
@@ -194,6 +194,18 @@ fn default_runner_name(config: &Config) -> Option<&str> {
         return None;
     }
     settings.runners.keys().next().map(|name| &**name)
+}
+
+/// Returns the default runner if the settings let Grace use it and it is a model, and otherwise the
+/// review by rules.
+fn reviewer_runner_name(config: &Config) -> &str {
+    if config.settings.review.use_model
+        && let Some(name) = default_runner_name(config)
+        && resolve_by_name(config, name, None).is_ok_and(|runner| runner.is_metered())
+    {
+        return name;
+    }
+    REVIEW
 }
 
 /// Returns the default runner if it is Claude Code, and otherwise plain `claude`.

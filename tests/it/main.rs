@@ -34,6 +34,7 @@ mod ids;
 mod ignored;
 mod input;
 mod job;
+mod judge;
 mod lanes;
 mod listed_names;
 mod locks;

@@ -1,4 +1,4 @@
-//! `sophie init`: adds what a workspace lacks, and offers to register the agents that it finds.
+//! `sophie init`: adds what a workspace lacks, and offers a judge and the agents that it finds.
 
 use std::borrow::Cow;
 use std::io;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::base::error::{IoResultExt, Result};
-use crate::base::phrase::say;
+use crate::base::phrase::{Phrase, say};
 use crate::base::text::escape_for_terminal_line;
 use crate::base::vocabulary::{BoolWord, Vocabulary};
 use crate::cli::environment::has_terminal;
@@ -15,7 +15,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::layout::{DASH, print_table, short_cell};
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::setup::adopt::{AdoptableAgent, adopt_agents, find_adoptable_agents, json_on_one_line};
-use crate::setup::init::{InitOutcome, init_workspace};
+use crate::setup::init::{InitOutcome, init_workspace, judge_to_offer};
 use crate::workspace::layout::REGISTRY_FILES;
 
 const MAX_DESCRIPTION_WIDTH: usize = 56;
@@ -45,7 +45,8 @@ pub fn run(invocation: &Invocation, args: InitArgs, out: CliOutput) -> Result<Co
         .named_workspace
         .as_deref()
         .unwrap_or(Path::new("."));
-    let init = init_workspace(dir, out.lang)?;
+    let judge = offer_judge(dir, out)?;
+    let init = init_workspace(dir, judge, out.lang)?;
     if init.watches_only {
         out.warn(&say!("cli.watches_only"));
     }
@@ -62,11 +63,26 @@ pub fn run(invocation: &Invocation, args: InitArgs, out: CliOutput) -> Result<Co
         finish_as_json(&init, &agents, &args, out)?;
     } else {
         print_workspace(&init, out)?;
+        if let Some(judge) = judge {
+            out.print_phrase(&say!("judge.chosen", runner = judge))?;
+        }
         if !agents.is_empty() {
             offer_agents(&init, &agents, &args, out)?;
         }
     }
     Ok(CommandOutcome::Yes)
+}
+
+/// A judge costs money, so only a person at a terminal turns one on.
+fn offer_judge(dir: &Path, out: CliOutput) -> Result<Option<&'static str>> {
+    if !out.json
+        && has_terminal()
+        && let Some(runner) = judge_to_offer(dir)
+        && ask_yes_or_no(&say!("judge.offer", runner = runner), out)?
+    {
+        return Ok(Some(runner));
+    }
+    Ok(None)
 }
 
 /// Adds the agents if that needs no question, and prints the result.
@@ -111,7 +127,7 @@ fn offer_agents(
     let are_wanted = if args.add_agents {
         true
     } else if has_terminal() {
-        ask_to_add_agents(out)?
+        ask_yes_or_no(&say!("offer.ask"), out)?
     } else {
         has_new_registry(init)
     };
@@ -149,8 +165,8 @@ fn registry_line(agent: &AdoptableAgent) -> String {
 }
 
 /// Asks at the terminal. An empty line is a yes, and the end of input is a no.
-fn ask_to_add_agents(out: CliOutput) -> Result<bool> {
-    out.write(|stdout| write!(stdout, "{} ", say!("offer.ask").text(out.lang)))?;
+fn ask_yes_or_no(question: &Phrase, out: CliOutput) -> Result<bool> {
+    out.write(|stdout| write!(stdout, "{} ", question.text(out.lang)))?;
     let mut line = String::new();
     let bytes_read = io::stdin().read_line(&mut line).at(Path::new("stdin"))?;
     if bytes_read == 0 {

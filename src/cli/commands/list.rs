@@ -79,7 +79,7 @@ fn table_row(attempt: &Attempt, now: Timestamp, lang: Lang) -> Vec<String> {
         attempt.id.to_string(),
         cell(attempt.state().as_ref().map(ParsedWord::label)),
         cell(attempt.status().map(ParsedWord::label)),
-        cell(attempt.verdict().map(ParsedWord::label)),
+        cell(attempt.verdict_label()),
         cell(exit_status.map(Phrase::verbatim)),
         cell(attempt.agent().map(Phrase::verbatim)),
         age_phrase(attempt.updated_at(), now).text(lang),

@@ -30,6 +30,7 @@ pub mod graph;
 pub mod init;
 pub mod job;
 pub mod journal;
+pub mod judge;
 pub mod lesson;
 pub mod list;
 pub mod log;

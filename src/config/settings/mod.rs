@@ -1,11 +1,13 @@
 //! Parses `sophie.toml`: the workspace's settings, and the only place that names commands to run.
 //!
 //! [`Settings`] has a field for each of the file's tables, and [`parse_toml`] reads it. The small
-//! tables are in this file. `runner.rs` has `[runners.NAME]` and `[budget]`, and `wiki.rs` and
-//! `memory.rs` have the tables of those names. `command_line.rs` and `nats_address.rs` each read
+//! tables are in this file. `runner.rs` has `[runners.NAME]` and `[budget]`, and `evidence.rs`,
+//! `wiki.rs` and `memory.rs` have the tables of those names.
+//! `command_line.rs` and `nats_address.rs` each read
 //! one kind of value.
 
 mod command_line;
+mod evidence;
 mod memory;
 pub mod nats_address;
 mod runner;
@@ -26,6 +28,7 @@ use crate::base::text::{closest_match, line_number_at};
 use crate::base::time::parse_duration;
 
 pub use command_line::{CommandLine, format_command, has_script_extension};
+pub use evidence::{EvidenceSettings, JudgeChoice};
 pub use runner::{BudgetSettings, RunnerProgram, RunnerSettings};
 
 const DEFAULT_MAX_DEPTH: NonZeroU16 = NonZeroU16::new(3).unwrap();
@@ -46,6 +49,7 @@ pub struct Settings {
     pub approval: ApprovalSettings,
     pub hub: HubSettings,
     pub evidence: EvidenceSettings,
+    pub review: ReviewSettings,
     pub wiki: wiki::WikiSettings,
     pub memory: memory::MemorySettings,
 }
@@ -92,12 +96,12 @@ impl Settings {
     }
 }
 
-/// The `[evidence]` table.
+/// The `[review]` table.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct EvidenceSettings {
-    /// Whether Sophie fetches the public URLs that agents cite or give.
-    pub fetch: bool,
+pub struct ReviewSettings {
+    /// Whether Grace, if she names no runner, takes the default one when that is a model.
+    pub use_model: bool,
 }
 
 /// The `[hub]` table.

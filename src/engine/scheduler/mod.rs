@@ -178,6 +178,11 @@ impl Scheduler {
             self.backoffs.remove(id);
             return;
         };
+        if may_await_judge(attempt, view.config())
+            && let Some(supervisor) = self.supervisors.get_mut(id)
+        {
+            supervisor.has_local_slot = false;
+        }
         if attempt.is_in_progress() {
             self.running.insert(id.clone(), attempt.goal.clone());
         } else if attempt.is_runnable() && attempt.superseded_by.is_none() {
@@ -421,6 +426,14 @@ fn future_retry_time(
         return None;
     }
     failed.retry_at().filter(|at| *at > now)
+}
+
+/// Whether the attempt's supervisor may have given up its slot to wait for the judge. The worker's
+/// cost is known by then, so only the slot's lock need count.
+fn may_await_judge(attempt: &Attempt, config: &Config) -> bool {
+    config.settings.evidence.judge.is_some()
+        && attempt.has_state(State::Verifying)
+        && attempt.cause().is_none()
 }
 
 fn needs_cleanup(attempt: &Attempt) -> bool {

@@ -159,6 +159,7 @@ impl World {
             kind: StepKind::Build,
             evidence: GateStrictness::Off,
             by_rules: false,
+            done_when: Vec::new(),
             outward: false,
             can_ask: false,
             granted: Vec::new(),

@@ -22,9 +22,10 @@ mod resolved;
 pub mod scope;
 
 use super::citations::CitationResolver;
+use super::judge::Judge;
 use super::lexicon::CITATION_WORDS;
 use super::reading::TextCache;
-use super::report::Claim;
+use super::report::{Claim, JudgeSummary};
 use super::sources::SourceProvider;
 use super::{CheckInput, verify};
 use prepare::PreparedStatements;
@@ -32,13 +33,19 @@ use prepare::PreparedStatements;
 pub use deliverable::is_prose_file;
 pub use page::{PageSection, UncheckedClaim, collect_page_claims};
 
-/// Returns the checked claims of the page, the cited ones first, and then those of the
-/// deliverables.
+#[derive(Default)]
+pub struct CheckedClaims {
+    /// The claims of the page, the cited ones first, and then those of the deliverables.
+    pub claims: Vec<Claim>,
+    pub judge: Option<JudgeSummary>,
+}
+
 pub fn check_claims(
     page_claims: Vec<UncheckedClaim>,
     input: &CheckInput,
     resolver: &mut CitationResolver<impl SourceProvider>,
-) -> Vec<Claim> {
+    judge: Option<&mut (dyn Judge + '_)>,
+) -> CheckedClaims {
     let mut texts = TextCache::default();
     let PreparedStatements {
         statements,
@@ -51,7 +58,7 @@ pub fn check_claims(
     }
 
     let outcomes = verify::verify_values(&claims, &texts);
-    record::record_claims(statements, &claims, outcomes, &texts, input.originals)
+    record::record_claims(statements, &claims, outcomes, &texts, input, judge)
 }
 
 /// Whether `text` admits that it has no source, with words such as "(assumption)" or "unverified".

@@ -19,7 +19,7 @@ fn check_deliverable(text: &str, source: &str) -> Vec<Claim> {
         originals: &originals,
         ..CheckInput::from_page("", GateMode::Bare)
     };
-    check(&input, &mut InMemorySources::new(source)).claims
+    check(&input, &mut InMemorySources::new(source), None).claims
 }
 
 /// Asserts that the `right` claims are marked ok and the `wrong` ones are not, cited or uncited.

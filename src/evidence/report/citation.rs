@@ -160,6 +160,16 @@ impl LineSpan {
         }
     }
 
+    /// Groups line numbers into runs: 5, 1 and 4 become `1` and `4-5`.
+    pub fn runs_of(mut lines: Vec<usize>) -> Vec<Self> {
+        lines.sort_unstable();
+        lines.dedup();
+        lines
+            .chunk_by(|a, b| a + 1 == *b)
+            .map(|run| Self::between(run[0], run[run.len() - 1]))
+            .collect()
+    }
+
     pub fn is_single_line(self) -> bool {
         self.first == self.last
     }

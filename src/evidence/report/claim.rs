@@ -45,6 +45,7 @@ pub enum ClaimMark {
 pub enum MeaningCheck {
     Confirmed,
     Contradicted,
+    NotStated,
     NotChecked,
 }
 
@@ -54,6 +55,7 @@ vocabulary! {
         Wrong = "wrong",
         Doubt = "doubt",
         Confirmed = "confirmed",
+        Judged = "judged",
         ValuesMatch = "values_match",
         NotChecked = "not_checked",
     }
@@ -72,6 +74,9 @@ pub struct Claim {
     /// The values and quotations, in order and never overlapping.
     pub values: Vec<ClaimValue>,
     pub citations: Vec<Citation>,
+    /// Whether a judge has quoted words that state the claim. That clears none of the findings.
+    #[serde(default, rename = "confirmed_by_judge")]
+    pub is_confirmed_by_judge: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,7 +107,7 @@ impl ClaimValue {
 /// The JSON also has `mark`, `meaning` and `formula`, so that other programs need not derive them.
 impl Serialize for Claim {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut record = serializer.serialize_struct("Claim", 10)?;
+        let mut record = serializer.serialize_struct("Claim", 11)?;
         record.serialize_field("text", &self.text)?;
         record.serialize_field("file", &self.file)?;
         record.serialize_field("line", &self.line)?;
@@ -113,6 +118,9 @@ impl Serialize for Claim {
         record.serialize_field("findings", &self.findings)?;
         record.serialize_field("values", &self.values)?;
         record.serialize_field("citations", &self.citations)?;
+        if self.is_confirmed_by_judge {
+            record.serialize_field("confirmed_by_judge", &true)?;
+        }
         record.end()
     }
 }
@@ -163,13 +171,20 @@ impl Claim {
             .findings
             .iter()
             .any(|finding| finding.mark() == ClaimMark::Wrong && finding.correct_value().is_some());
-        if is_refuted {
-            MeaningCheck::Contradicted
-        } else if self.status == ClaimStatus::Literal && self.mark() == ClaimMark::Ok {
-            MeaningCheck::Confirmed
-        } else {
-            MeaningCheck::NotChecked
+        let is_confirmed = self.status == ClaimStatus::Literal || self.is_confirmed_by_judge;
+        match self.judge_doubt() {
+            _ if is_refuted => MeaningCheck::Contradicted,
+            Some(ClaimFinding::Contradicted(_)) => MeaningCheck::Contradicted,
+            Some(_) => MeaningCheck::NotStated,
+            None if is_confirmed && self.mark() == ClaimMark::Ok => MeaningCheck::Confirmed,
+            None => MeaningCheck::NotChecked,
         }
+    }
+
+    /// Returns what the judge has found against the claim.
+    pub fn judge_doubt(&self) -> Option<&ClaimFinding> {
+        let mut findings = self.findings.iter();
+        findings.find(|finding| finding.judge_rank().is_some())
     }
 
     /// Returns the formula of the first wrong result, or else of the first computed value.
@@ -184,6 +199,7 @@ impl Claim {
             (ClaimMark::Wrong, _) => ClaimRating::Wrong,
             (ClaimMark::Doubt, _) => ClaimRating::Doubt,
             (ClaimMark::Ok, ClaimStatus::Literal) => ClaimRating::Confirmed,
+            (ClaimMark::Ok, _) if self.is_confirmed_by_judge => ClaimRating::Judged,
             (ClaimMark::Ok, ClaimStatus::WordingOnly) if !self.values.is_empty() => {
                 ClaimRating::ValuesMatch
             }
@@ -227,6 +243,7 @@ impl ClaimTally {
             ClaimRating::Doubt,
             ClaimRating::ValuesMatch,
             ClaimRating::NotChecked,
+            ClaimRating::Judged,
             ClaimRating::Confirmed,
         ];
         by_priority
@@ -252,6 +269,7 @@ impl ClaimTally {
             ClaimRating::Wrong => say!("tally.wrong", n = count),
             ClaimRating::Doubt => say!("tally.doubt", n = count),
             ClaimRating::Confirmed => say!("tally.confirmed", n = count),
+            ClaimRating::Judged => say!("tally.judged", n = count),
             ClaimRating::ValuesMatch => say!("tally.values_match", n = count),
             ClaimRating::NotChecked => say!("tally.not_checked", n = count),
         })

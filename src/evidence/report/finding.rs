@@ -135,6 +135,30 @@ pub enum ClaimFinding {
     NoScale { value: String },
     /// A deliverable is too long to be checked from this line on.
     Unread { line: usize },
+    /// The judge says that a source rules the claim out.
+    Contradicted(JudgeDoubt),
+    /// The judge says that a source has a condition or a caveat that the claim leaves out.
+    DroppedCaveat(JudgeDoubt),
+    /// The judge says that no source states the claim.
+    NotStated(JudgeDoubt),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JudgeDoubt {
+    /// The start of the claim, so that the finding can be listed apart from it.
+    pub claim: String,
+    pub quote: Option<JudgeQuote>,
+    /// The judge's own explanation, which nothing has checked.
+    pub reason: Option<String>,
+    /// How sure the judge is, from 0 to 100.
+    pub strength: u8,
+}
+
+/// The words that a judge has quoted, as the source has them. No `place` means the request.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JudgeQuote {
+    pub words: String,
+    pub place: Option<SourceLocation>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -181,7 +205,10 @@ impl ClaimFinding {
             | Self::Opposite { .. }
             | Self::OtherName { .. }
             | Self::OnlyInDraft { .. }
-            | Self::Unread { .. } => FindingSeverity::Risk,
+            | Self::Unread { .. }
+            | Self::Contradicted(_)
+            | Self::DroppedCaveat(_)
+            | Self::NotStated(_) => FindingSeverity::Risk,
             _ => FindingSeverity::Failure,
         }
     }
@@ -256,6 +283,16 @@ impl ClaimFinding {
                 | Self::Opposite { .. }
                 | Self::OtherName { .. }
         )
+    }
+
+    /// Returns `None` for a rule's finding. A contradiction outranks the judge's other doubts, and
+    /// then the strength decides.
+    pub fn judge_rank(&self) -> Option<(bool, u8)> {
+        match self {
+            Self::Contradicted(doubt) => Some((true, doubt.strength)),
+            Self::DroppedCaveat(doubt) | Self::NotStated(doubt) => Some((false, doubt.strength)),
+            _ => None,
+        }
     }
 
     /// Returns the same finding with `sure` cleared.

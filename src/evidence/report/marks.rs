@@ -199,8 +199,9 @@ fn numbered_line<'a>(lines: &[&'a str], number: usize) -> Option<&'a str> {
 }
 
 fn is_about_whole_sentence(finding: &ClaimFinding) -> bool {
-    matches!(
+    let is_by_rules = matches!(
         finding,
         ClaimFinding::Opposite { .. } | ClaimFinding::OtherName { .. }
-    )
+    );
+    is_by_rules || finding.judge_rank().is_some()
 }

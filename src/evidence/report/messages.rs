@@ -1,7 +1,10 @@
 //! The sentences of a report. For each finding, `phrase` says what is wrong and `fix_instruction`
 //! says how to mend it.
 
-use super::{ClaimFinding, FormatFinding, LineSpan, NextAction, OpenRisk, SourceLocation};
+use super::{
+    ClaimFinding, FormatFinding, JudgeDoubt, JudgeQuote, JudgeSummary, LineSpan, NextAction,
+    OpenRisk, SourceLocation,
+};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::evidence::sources::SourceOpenError;
@@ -213,6 +216,15 @@ impl ClaimFinding {
             Self::NoScale { value } => say!("finding.no_scale", value = value),
             Self::Unread { line } => say!("finding.unread", line = line),
             Self::TooMany => say!("finding.too_many"),
+            Self::Contradicted(doubt) => {
+                doubt.with_grounds(say!("finding.contradicted", claim = &doubt.claim))
+            }
+            Self::DroppedCaveat(doubt) => {
+                doubt.with_grounds(say!("finding.dropped_caveat", claim = &doubt.claim))
+            }
+            Self::NotStated(doubt) => {
+                doubt.with_grounds(say!("finding.not_stated", claim = &doubt.claim))
+            }
         }
     }
 
@@ -266,6 +278,43 @@ impl ClaimFinding {
             Self::TooMany => say!("fix.shorten"),
             _ => return None,
         })
+    }
+}
+
+impl JudgeDoubt {
+    /// Returns the quoted words with their place, or the judge's reason if it has quoted nothing.
+    pub fn grounds(&self) -> Option<Phrase> {
+        match &self.quote {
+            Some(JudgeQuote { words, place }) => Some(say!(
+                "judge.quote",
+                place = location_phrase(place.as_ref()),
+                words = words
+            )),
+            None => self.reason.as_ref().map(Phrase::verbatim),
+        }
+    }
+
+    fn with_grounds(&self, finding: Phrase) -> Phrase {
+        match self.grounds() {
+            Some(grounds) => say!("judge.with_grounds", finding = finding, grounds = grounds),
+            None => finding,
+        }
+    }
+}
+
+impl JudgeSummary {
+    /// Says for how many claims the meaning was not checked, and why.
+    fn gap_phrase(&self) -> Phrase {
+        let why = match &self.failure {
+            Some(failure) => Phrase::verbatim(failure),
+            None => say!("judge.no_usable_answer"),
+        };
+        say!(
+            "judge.not_checked",
+            n = self.unanswered,
+            judge = &self.name,
+            why = why
+        )
     }
 }
 
@@ -331,6 +380,7 @@ impl OpenRisk {
         match self {
             Self::Claim { finding, .. } => finding.phrase(),
             Self::OwnRework => say!("finding.own_rework"),
+            Self::MeaningNotChecked(judge) => judge.gap_phrase(),
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::document::handoff::HandoffField;
 
 pub use citation::{Citation, LineSpan, NamedCell, SourceLine};
 pub use claim::{Claim, ClaimMark, ClaimRating, ClaimStatus, ClaimTally, ClaimValue, MeaningCheck};
-pub use finding::{ClaimFinding, FindingSeverity, SourceLocation};
+pub use finding::{ClaimFinding, FindingSeverity, JudgeDoubt, JudgeQuote, SourceLocation};
 pub use marks::{MarkedRange, UnsourcedValue, find_marked_ranges, unsourced_values};
 
 /// How much the gate asks of a page.
@@ -52,6 +52,19 @@ pub struct GateReport {
     pub verdict: Option<GateResult>,
     pub open_questions: Vec<String>,
     pub claims: Vec<Claim>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge: Option<JudgeSummary>,
+}
+
+/// How far a judge has checked the claims that the rules left open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JudgeSummary {
+    pub name: String,
+    pub asked: usize,
+    /// How many claims have no answer, or one whose quotation is not in the sources.
+    pub unanswered: usize,
+    /// Why the judge gave no answers, or only some.
+    pub failure: Option<String>,
 }
 
 /// The first thing to do about a result.
@@ -116,4 +129,6 @@ pub enum OpenRisk {
     },
     /// The worker's own verdict is `rework`.
     OwnRework,
+    /// The judge has not answered for every claim.
+    MeaningNotChecked(JudgeSummary),
 }

@@ -83,6 +83,15 @@ impl CitedPassage {
         Some(line_start + span.range.start..line_start + span.range.end)
     }
 
+    /// Returns the lines that the bytes `range` of `text` are on.
+    pub fn spans_of(&self, range: Range<usize>) -> Vec<LineSpan> {
+        let touched = self
+            .lines
+            .iter()
+            .filter(|line| line.range.start < range.end && range.start < line.range.end);
+        LineSpan::runs_of(touched.map(|line| line.number).collect())
+    }
+
     fn find_line(&self, number: usize) -> Option<&PassageLine> {
         if let Ok(index) = self.lines.binary_search_by_key(&number, |line| line.number) {
             return Some(&self.lines[index]);

@@ -17,6 +17,7 @@ fn is_held(claim: &str, source: &str) -> bool {
             GateMode::Bare,
         ),
         &mut sources,
+        None,
     );
     let claim = &report.claims[0];
     assert!(!claim.values.is_empty(), "no value in {claim:?}");

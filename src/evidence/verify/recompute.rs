@@ -98,6 +98,9 @@ impl ValueVerifier<'_> {
                 | ValueOutcome::Differs { sure: true, .. }
                 | ValueOutcome::Distorted { .. }
         );
+        // A sentence that gives another value for the same thing says more than a guessed formula.
+        let has_rival_in_text = !fact.is_described_as_computed()
+            && matches!(&source_outcome, ValueOutcome::Differs { rival, .. } if rival.cell.is_none());
         match search_result {
             FormulaSearchResult::Found(calculation) => {
                 let scope = &self.claims[id.claim].scope;
@@ -105,6 +108,7 @@ impl ValueVerifier<'_> {
                 copy_errors::choose_explanation(fact, binding, calculation, source_outcome, scope)
             }
             _ if has_better_finding => source_outcome,
+            FormulaSearchResult::Differs { sure: false, .. } if has_rival_in_text => source_outcome,
             FormulaSearchResult::Differs { calculation, sure } if fact.is_firm() => {
                 // If the claim has a misplaced value, that may be the operand at fault.
                 let has_misplaced_value = self.states[id.claim]

@@ -80,7 +80,7 @@ fn outcome_of(text: &str, source: &str) -> String {
         originals: &originals,
         ..CheckInput::from_page("", GateMode::Bare)
     };
-    let report = check(&input, &mut InMemorySources::new(source));
+    let report = check(&input, &mut InMemorySources::new(source), None);
     let claim = serde_json::to_value(&report.claims[0]).unwrap();
     let mut words = vec![claim["mark"].as_str().unwrap()];
     let findings = report.claims[0].findings.iter();

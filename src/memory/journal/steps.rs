@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::{Journal, JournalEntry, JournalEntryKind, local_today};
 use crate::base::digest::ManifestRole;
 use crate::base::error::{IoResultExt, Result};
+use crate::base::phrase::{Lang, say};
 use crate::base::read;
 use crate::base::text::{escape_for_terminal_line, truncate_chars};
 use crate::document::handoff::{Handoff, HandoffField};
@@ -106,7 +107,9 @@ fn step_entry(ctx: &Context, attempt: &Attempt) -> Result<JournalEntry> {
 /// faulted must not spread, so such a response has no summary.
 fn entry_text(attempt: &Attempt, bundle: &Bundle) -> String {
     let mut lines = vec![escape_for_terminal_line(attempt.title())];
-    if let Some(verdict) = attempt.verdict() {
+    if attempt.is_pass_by_rules() {
+        lines.push(say!("fact.pass_by_rules").text(Lang::En));
+    } else if let Some(verdict) = attempt.verdict() {
         lines.push(escape_for_terminal_line(verdict.name()));
     }
     let response = bundle.text(ManifestRole::Response).unwrap_or_default();

@@ -30,6 +30,7 @@ use crate::document::plan::StepKind;
 use crate::document::request::Request;
 use crate::document::response::Response;
 use crate::workspace::layout::RequestFolder;
+use crate::workspace::runner_choice;
 
 pub use kind::AttemptKind;
 pub use run_state::Liveness;
@@ -170,13 +171,32 @@ impl Attempt {
     }
 
     /// Returns the response's verdict. A build step's `pass` is about its own page, so it is no
-    /// review and is left out.
+    /// review and is left out. A reviewer who finds a condition unmet has not passed the work.
     pub fn verdict(&self) -> Option<&ParsedWord<Verdict>> {
+        static REVISE: ParsedWord<Verdict> = ParsedWord::Known(Verdict::ReviseRequired);
+
         let verdict = self.parsed_response()?.verdict(self.agent())?;
-        if self.is_step_of_kind(StepKind::Build) && *verdict == ParsedWord::Known(Verdict::Pass) {
+        if *verdict != ParsedWord::Known(Verdict::Pass) {
+            return Some(verdict);
+        }
+        if self.is_step_of_kind(StepKind::Build) {
             return None;
         }
-        Some(verdict)
+        match self.findings() {
+            Some(findings) if !findings.done_when.unmet.is_empty() => Some(&REVISE),
+            _ => Some(verdict),
+        }
+    }
+
+    /// Whether Sophie's own rules wrote the response, as a step of a task or on a bare request.
+    pub fn is_review_by_rules(&self) -> bool {
+        let runner = self
+            .supervisor_info()
+            .and_then(|info| info.runner.as_deref());
+        runner == Some(runner_choice::REVIEW)
+            || self
+                .assignment()
+                .is_some_and(|assignment| assignment.by_rules)
     }
 
     /// Whether the response is marked as a sample, and so is not real work.

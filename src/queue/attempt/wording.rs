@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Attempt;
 use crate::base::phrase::{Phrase, say};
-use crate::base::vocabulary::{Risk, Status, Vocabulary};
+use crate::base::vocabulary::{ParsedWord, Risk, Status, Verdict, Vocabulary};
 
 impl Attempt {
     /// Returns the short facts that head the attempt's detail, in the order in which they are
@@ -42,8 +42,8 @@ impl Attempt {
         if let Some(status) = self.status() {
             facts.push(say!("fact.status", value = status.label()));
         }
-        if let Some(verdict) = self.verdict() {
-            facts.push(say!("fact.verdict", value = verdict.label()));
+        if let Some(verdict) = self.verdict_label() {
+            facts.push(say!("fact.verdict", value = verdict));
         }
         if let Some(exit) = self.exit().phrase() {
             facts.push(exit);
@@ -75,10 +75,7 @@ impl Attempt {
         if self.is_in_edits_folder() {
             facts.push(say!("fact.edit"));
         }
-        if self
-            .assignment()
-            .is_some_and(|assignment| assignment.by_rules)
-        {
+        if self.is_review_by_rules() && !self.is_pass_by_rules() {
             facts.push(say!("fact.by_rules"));
         }
         if let Some(at) = self.expires_at().or_else(|| self.decision_expires_at()) {
@@ -90,6 +87,36 @@ impl Attempt {
         if self.is_sample() {
             facts.push(say!("fact.sample"));
         }
+    }
+
+    /// Returns the verdict as it is shown. A pass that no model gave says so.
+    pub fn verdict_label(&self) -> Option<Phrase> {
+        if self.is_pass_by_rules() {
+            return Some(say!("fact.pass_by_rules"));
+        }
+        self.verdict().map(ParsedWord::label)
+    }
+
+    pub fn is_pass_by_rules(&self) -> bool {
+        self.is_review_by_rules() && self.verdict() == Some(&ParsedWord::Known(Verdict::Pass))
+    }
+
+    /// Lists the conditions that a reviewer has found unmet, and those that a model has skipped. A
+    /// script may know nothing of the list.
+    fn done_when_warnings(&self) -> Vec<Phrase> {
+        let (Some(assignment), Some(findings)) = (self.assignment(), self.findings()) else {
+            return Vec::new();
+        };
+        let is_model = self.supervisor_info().is_some_and(|info| info.metered);
+        let mut warnings = Vec::new();
+        for (number, item) in (1..).zip(&assignment.done_when) {
+            if findings.done_when.unmet.contains(&number) {
+                warnings.push(say!("risky.unmet", item = item));
+            } else if is_model && findings.done_when.unanswered.contains(&number) {
+                warnings.push(say!("risky.unanswered", item = item));
+            }
+        }
+        warnings
     }
 
     fn decision_expires_at(&self) -> Option<Timestamp> {
@@ -118,6 +145,7 @@ impl Attempt {
         if let Some(info) = self.supervisor_info() {
             warnings.extend(info.notices.iter().map(Phrase::verbatim));
         }
+        warnings.extend(self.done_when_warnings());
         if let Some(request) = self.parsed_request() {
             warnings.extend(request.warnings.iter().map(|warning| warning.cause.clone()));
         }

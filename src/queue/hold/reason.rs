@@ -24,7 +24,11 @@ pub enum HoldReason {
     NoResponse,
     /// The evidence gate has found claims that the sources do not support.
     UnsupportedClaims,
+    /// The judge finds this many claims contradicted.
+    Contradicted(usize),
     Verdict(ParsedWord<Verdict>),
+    /// The verdict is a pass, and only Sophie's rules gave it.
+    PassedByRules,
     /// The worker's own check of its page says `rework`.
     SelfCheckRework,
     OpenQuestions(Vec<String>),
@@ -67,10 +71,11 @@ impl HoldReason {
             | Self::NoResponse
             | Self::UnsupportedClaims => HoldKind::Mismatch,
             Self::Verdict(ParsedWord::Known(Verdict::Pass))
+            | Self::PassedByRules
             | Self::ActionNeedsApproval(_)
             | Self::RequestWantsApproval
             | Self::ResponseWantsApproval(_) => HoldKind::Approval,
-            Self::Verdict(_) | Self::SelfCheckRework => HoldKind::Review,
+            Self::Contradicted(_) | Self::Verdict(_) | Self::SelfCheckRework => HoldKind::Review,
             Self::OpenQuestions(_) | Self::Unrouted(_) | Self::AwaitsPastedAnswer => {
                 HoldKind::Question
             }
@@ -94,12 +99,14 @@ impl HoldReason {
             Self::ResponseToOtherRequest(id) => say!("reason.other_request", id = id),
             Self::DoneButStateDisagrees(state) => say!("reason.done_but", state = state.label()),
             Self::UnsupportedClaims => say!("reason.unsupported"),
+            Self::Contradicted(count) => say!("reason.contradicted", n = *count),
             Self::NoResponse => say!("reason.no_response"),
             Self::Verdict(ParsedWord::Known(Verdict::Pass)) => say!("reason.passed"),
             Self::Verdict(ParsedWord::Known(verdict)) => {
                 say!("reason.verdict", verdict = verdict.label())
             }
             Self::Verdict(word) => say!("reason.unknown_verdict", word = word.name()),
+            Self::PassedByRules => say!("reason.passed_by_rules"),
             Self::SelfCheckRework => say!("reason.own_rework"),
             Self::OpenQuestions(questions) if questions.is_empty() => say!("reason.asks"),
             Self::OpenQuestions(questions) => {

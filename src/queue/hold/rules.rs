@@ -141,9 +141,15 @@ fn reasons_in_request(attempt: &Attempt) -> Vec<HoldReason> {
         reasons.push(HoldReason::RequestWantsApproval);
     }
     if let Some(TicketKind::Result {
-        verdict, action, ..
+        verdict,
+        action,
+        contradictions,
+        ..
     }) = attempt.ticket_kind()
     {
+        if *contradictions > 0 {
+            reasons.push(HoldReason::Contradicted(*contradictions));
+        }
         if let Some(verdict) = verdict {
             reasons.push(HoldReason::Verdict(ParsedWord::Known(*verdict)));
         }
@@ -160,7 +166,9 @@ fn reasons_in_response(attempt: &Attempt) -> Vec<HoldReason> {
     let Some(response) = attempt.parsed_response() else {
         return reasons;
     };
-    if let Some(verdict) = attempt.verdict() {
+    if attempt.is_pass_by_rules() {
+        reasons.push(HoldReason::PassedByRules);
+    } else if let Some(verdict) = attempt.verdict() {
         reasons.push(HoldReason::Verdict(verdict.clone()));
     }
     match response.self_check_result(attempt.agent()) {

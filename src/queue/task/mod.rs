@@ -207,6 +207,20 @@ impl Task {
             .collect()
     }
 
+    pub fn reviewed_step(&self, review: &Step) -> Option<&Step> {
+        let id = review.reviews.as_ref()?;
+        self.intake.steps.iter().find(|step| step.id == *id)
+    }
+
+    /// Counts the claims that the judge finds contradicted, in the latest revision of each step.
+    pub fn contradiction_count(&self) -> usize {
+        self.attempts()
+            .filter(|attempt| attempt.superseded_by.is_none())
+            .filter_map(Attempt::findings)
+            .map(|findings| findings.contradictions)
+            .sum()
+    }
+
     /// Returns the released result if `action` is the run that it asks for. That is the first run,
     /// or one that a person has asked for again.
     pub fn release_authorizing(&self, action: &Attempt) -> Option<&Attempt> {

@@ -130,6 +130,7 @@ impl OrderRun<'_> {
             writable: Vec::new(),
             inputs: order.inputs.iter().map(|path| mirror.abs(path)).collect(),
             resume_session: None,
+            is_plain_call: false,
             sandbox: None,
             lang: self.lang,
         };

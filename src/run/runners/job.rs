@@ -30,6 +30,8 @@ pub struct RunnerJob<'a> {
     /// The request's inputs, and the earlier work that it revises.
     pub inputs: Vec<PathBuf>,
     pub resume_session: Option<&'a str>,
+    /// Whether the request is the whole prompt, and the model must answer it without tools.
+    pub is_plain_call: bool,
     /// [`execute`](crate::run::execute::execute) sets this before the runner sees the job.
     pub sandbox: Option<Sandbox>,
     /// The language of the log and the records. The prompt is in the request's own language.

@@ -46,6 +46,9 @@ const KEYS_HIDDEN_FROM_CHAT: [HeaderKey; 13] = [
 
 /// Returns the request, followed by a list that says where and how to work.
 pub fn build_agent_prompt(job: &RunnerJob) -> String {
+    if job.is_plain_call {
+        return job.request.to_owned();
+    }
     let header = DocumentHeader::parse(job.request);
     let mut request = header.render_with_changes(&KEYS_HIDDEN_FROM_AGENT.map(|key| (key, None)));
     // The brief's sentence on where files go is dropped, since the list names that folder.
@@ -103,6 +106,12 @@ pub struct ChatPrompt {
 
 /// Returns the inputs, some notes and then the request, so that the model reads last what to do.
 pub fn build_chat_prompt(job: &RunnerJob) -> Result<ChatPrompt, Phrase> {
+    if job.is_plain_call {
+        return Ok(ChatPrompt {
+            text: job.request.to_owned(),
+            left_out: Vec::new(),
+        });
+    }
     let lang = prompt_lang(job);
     let header = DocumentHeader::parse(job.request);
     let inputs = quote_inputs(job)?;
@@ -239,13 +248,14 @@ fn is_input_or_visible(entry: &DirEntry) -> bool {
     entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
 }
 
-/// Whether the file is an earlier step's answer that the request already gives whole.
+/// Whether the file is an earlier step's answer or draft that the request already gives whole.
 fn is_quoted_in_request(job: &RunnerJob, name: &str, text: &str) -> bool {
-    let kind = job.workspace.classify_path(Path::new(name));
-    if !matches!(kind, Some(QueuePathKind::Response { .. })) {
-        return false;
-    }
-    let quote = to_blockquote(&response_for_next_step(text));
+    let path = Path::new(name);
+    let quote = match job.workspace.classify_path(path) {
+        Some(QueuePathKind::Response { .. }) => to_blockquote(&response_for_next_step(text)),
+        _ if path.starts_with(job.workspace.attempts_dir()) => to_blockquote(text.trim()),
+        _ => return false,
+    };
     job.request.contains(&format!("\n\n{quote}\n\n"))
 }
 

@@ -13,10 +13,12 @@ mod workspace;
 use std::collections::BTreeSet;
 
 use crate::base::id::{AgentName, RunnerName};
-use crate::base::phrase::Phrase;
+use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::vocabulary;
 use crate::config::registry::BUILT_IN_AGENTS;
+use crate::config::settings::JudgeChoice;
 use crate::queue::context::Context;
+use crate::run::judge::{ConfiguredJudge, JudgeHome, JudgeLimits, resolve_judge_runner};
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice;
 use agents::{diagnose_agent, diagnose_route};
@@ -26,7 +28,7 @@ use workspace::diagnose_workspace;
 vocabulary! {
     DoctorArea in "area" {
         Workspace = "workspace", Runner = "runner", Agent = "agent", Project = "project",
-        Route = "route", Command = "command"
+        Route = "route", Judge = "judge", Command = "command"
     }
 }
 
@@ -112,6 +114,13 @@ pub fn run_doctor(ctx: &Context, boot: bool, on_check: &mut dyn FnMut(DoctorChec
     for route in &config.registry.routes {
         report(DoctorArea::Route, &route.id, diagnose_route(ctx, route));
     }
+    if let Some(choice) = &config.settings.evidence.judge {
+        report(
+            DoctorArea::Judge,
+            &choice.to_string(),
+            vec![diagnose_judge(ctx, choice)],
+        );
+    }
     for (key, line) in config.settings.commands() {
         // A runner's command has been checked with its runner.
         if !key.starts_with("runners.") {
@@ -166,7 +175,21 @@ fn runners_to_check(config: &Config, agents: &[AgentName]) -> BTreeSet<RunnerNam
             names.insert(runner.name);
         }
     }
+    if let Some(JudgeChoice::Runner(name)) = &config.settings.evidence.judge
+        && let Ok(runner) = resolve_judge_runner(config, name)
+    {
+        names.insert(runner.name);
+    }
     names
+}
+
+fn diagnose_judge(ctx: &Context, choice: &JudgeChoice) -> Finding {
+    let limits = JudgeLimits::from_settings(&ctx.config.settings.evidence);
+    let judge = ConfiguredJudge::new(choice, Some(JudgeHome::of(ctx)), limits, ctx.lang);
+    match judge.problem() {
+        Some(problem) => Finding::failed(problem.clone()),
+        None => Finding::ok(say!("judge.ready")),
+    }
 }
 
 /// Returns the faults, or one finding that all is well if there are none.

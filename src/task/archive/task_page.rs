@@ -26,13 +26,16 @@ const MAX_RELATED_PAGES: usize = 3;
 const MIN_SHARED_WORDS: usize = 2;
 
 /// Brings the task's page up to date, and returns what was done and checked. Does nothing for a
-/// task that gets no page.
+/// task that gets no page, or that waits with a contradicted claim.
 pub fn write_task_wiki_page(
     ctx: &Context,
     task: &Task,
     progress: TaskProgress,
 ) -> Result<Vec<Phrase>> {
     let contract = &task.contract;
+    if progress == TaskProgress::Waiting && task.contradiction_count() > 0 {
+        return Ok(Vec::new());
+    }
     let place = match contract.omw_expected_paths.first() {
         Some(place) => place.as_str(),
         // A task that has failed always gets a page.

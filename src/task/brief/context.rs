@@ -3,9 +3,8 @@
 
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
-use crate::config::templates::translate_default_text;
 use crate::document::guard::StopCondition;
-use crate::document::plan::{Step, StepKind};
+use crate::document::plan::Step;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::task::{INTAKE, Task};
@@ -14,12 +13,6 @@ pub fn context_lines(ctx: &Context, task: &Task, step: &Step) -> Vec<String> {
     let contract = &task.contract;
     let mut phrases = Vec::new();
 
-    if step.kind == StepKind::Review {
-        let requirements = requirements_under_review(task, step);
-        if !requirements.is_empty() {
-            phrases.push(say!("brief.owed", what = requirements.join("; ")));
-        }
-    }
     // Sophie checks the stop conditions that it knows by name. Only the agent can check the others.
     let custom_stops: Vec<&str> = contract
         .stop_conditions
@@ -43,34 +36,6 @@ pub fn context_lines(ctx: &Context, task: &Task, step: &Step) -> Vec<String> {
     let mut lines = contract.context.clone();
     lines.extend(phrases.iter().map(|phrase| phrase.text(lang)));
     lines
-}
-
-/// Returns what the work that `review` reads was asked to deliver.
-fn requirements_under_review<'a>(task: &'a Task, review: &Step) -> Vec<&'a str> {
-    let contract = &task.contract;
-    let mut requirements = Vec::new();
-    let steps = &task.intake.steps;
-    if let Some(reviewed) = steps
-        .iter()
-        .find(|step| Some(&step.id) == review.reviews.as_ref())
-    {
-        if let Some(output) = &reviewed.brief.output {
-            requirements.push(output);
-        }
-        if let Some(done_when) = &reviewed.brief.done_when {
-            requirements.push(done_when);
-        }
-    }
-    if let Some(output) = &contract.expected_output {
-        requirements.push(output);
-    }
-    requirements.extend(&contract.verification);
-
-    let lang = contract.lang();
-    requirements
-        .into_iter()
-        .map(|text| translate_default_text(text, lang))
-        .collect()
 }
 
 /// Describes the project, if the step's agent is a project's.

@@ -56,12 +56,12 @@ pub fn render_handover(ctx: &Context, task: &Task, earlier: &Attempt) -> Result<
 /// the response's frontmatter has them.
 fn frontmatter_only_notes(earlier: &Attempt, answer: &str) -> Vec<Phrase> {
     let mut notes = Vec::new();
-    if let Some(verdict) = earlier.verdict()
+    if let Some(verdict) = earlier.verdict_label()
         && DocumentHeader::parse(answer)
             .line_number(HeaderKey::Verdict)
             .is_none()
     {
-        notes.push(say!("fact.verdict", value = verdict.label()));
+        notes.push(say!("fact.verdict", value = verdict));
     }
     if let Some(response) = earlier.parsed_response() {
         for item in &response.approval_items {

@@ -33,6 +33,22 @@ impl AttemptEvidence {
         }
         lines
     }
+
+    /// Asks for each claim that the judge finds contradicted to be mended. Only a person sends
+    /// these back.
+    pub fn suggested_fixes(&self) -> Vec<Phrase> {
+        let mut lines = Vec::new();
+        for claim in self.claims() {
+            if let Some(ClaimFinding::Contradicted(doubt)) = claim.judge_doubt()
+                && let Some(grounds) = doubt.grounds()
+            {
+                let fault = say!("mend.fault", claims = quote_claim(claim), finding = grounds);
+                lines.push(say!("mend.one", fault = fault, fix = say!("mend.meaning")));
+            }
+        }
+        lines.truncate(MAX_FIXES);
+        lines
+    }
 }
 
 /// Returns one line for all the missing fields, and one for each other fault in the page's form.

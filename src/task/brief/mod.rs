@@ -9,6 +9,7 @@
 //! | [`context`] | What else the contract and the operator have said |
 //! | [`method`] | The route's template, and how to cite and to answer |
 //! | [`earlier_step`] | The answer of each step that this one builds on |
+//! | [`review`] | For a reviewer, the deliverable and the conditions to answer for |
 //! | [`rework`], [`fixes`] | Why the work was sent back, and what the evidence gate wants mended |
 //!
 //! Beside the brief, [`packet`] keeps the full record of each handoff in the job folder.
@@ -18,6 +19,7 @@ mod earlier_step;
 mod fixes;
 mod method;
 mod packet;
+mod review;
 mod rework;
 mod terms;
 
@@ -36,6 +38,7 @@ use context::context_lines;
 use earlier_step::render_handover;
 use method::{answer_instructions, route_template_text};
 use packet::write_handoff_packet;
+use review::review_sections;
 use rework::render_rework_brief;
 use terms::render_step_terms;
 
@@ -137,6 +140,7 @@ fn render_brief(
     for predecessor in predecessors {
         parts.push(render_handover(ctx, task, predecessor)?);
     }
+    parts.extend(review_sections(ctx, task, start)?);
 
     // Models copy an example as it stands, so the example cites a real input where there is one.
     let example_source = inputs.iter().find(|name| ctx.workspace.abs(name).is_file());

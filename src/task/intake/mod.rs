@@ -20,6 +20,7 @@ mod routing;
 mod write;
 
 use super::plan::{PlanAgents, build_plan};
+use super::requirements::names_sections;
 use super::review_subject::{add_named_files_to_contract, empty_review_stop, is_input_review};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
@@ -138,7 +139,8 @@ fn plan_steps(
         registry: &ctx.config.registry,
         is_built_in: &|agent| runner_choice::is_built_in(&ctx.config, agent),
     };
-    let needs_review = !triggers.is_empty() || contract.approval_required;
+    let needs_review =
+        !triggers.is_empty() || contract.approval_required || names_sections(contract);
     build_plan(contract, lead, needs_review, &agents).map_err(|error| Error::invalid(error.cause))
 }
 

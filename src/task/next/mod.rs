@@ -137,6 +137,9 @@ impl ReconcilePass<'_> {
             if step.kind == StepKind::Review {
                 let objection = self.advance_review_panel(step, after);
                 final_objection = final_objection.or(objection);
+            } else if step.kind == StepKind::Archive && self.task.contradiction_count() > 0 {
+                // Contradicted work is not filed. The hub writes its page once it is approved.
+                self.outputs.insert(&step.id, after);
             } else if let Some(accepted) = self.advance_step(&step.id, step, &after) {
                 let mut output = BTreeSet::from([accepted.id.clone()]);
                 // An archive step makes nothing new, so it also hands on what it was given.

@@ -28,7 +28,9 @@ impl<'a> ReconcilePass<'a> {
             after.extend(objection.attempts);
         }
 
+        let contradictions = task.contradiction_count();
         let needs_operator = task.contract.approval_required
+            || contradictions > 0
             || action.is_some()
             || verdict.is_some()
             || self.review_overridden
@@ -49,6 +51,7 @@ impl<'a> ReconcilePass<'a> {
                 .filter_map(|work| work.findings())
                 .flat_map(|findings| findings.files.clone())
                 .collect(),
+            contradictions,
         };
         let result = self.ensure_record(RESULT, ticket, &after)?;
         match attempt_disposition(result) {

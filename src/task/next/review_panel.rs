@@ -75,8 +75,10 @@ impl<'a> ReconcilePass<'a> {
         first: &Step,
         after: &BTreeSet<RequestId>,
     ) -> Option<Vec<&'a Attempt>> {
-        let is_triggered =
-            reviewed_step(self.task, first).is_some_and(|step| has_met_trigger(self.task, step));
+        let is_triggered = self
+            .task
+            .reviewed_step(first)
+            .is_some_and(|step| has_met_trigger(self.task, step));
         let mut reviews = Vec::new();
         for step in panel {
             if is_triggered || step.when != StepRunCondition::Triggered {
@@ -95,7 +97,7 @@ impl<'a> ReconcilePass<'a> {
         conclusion: &PanelVerdict,
     ) -> ObjectionOutcome {
         let task = self.task;
-        let subject = reviewed_step(task, first);
+        let subject = task.reviewed_step(first);
         let work = subject.and_then(|step| task.latest(&step.id));
 
         let mut limit = None;
@@ -157,11 +159,6 @@ fn is_last_panel(steps: &[Step], review: &Step) -> bool {
         .iter()
         .filter(|step| step.runs_without_being_asked() && step.kind != StepKind::Archive)
         .all(|step| is_in_panel(step, review) || depends_on(steps, review, &step.id))
-}
-
-fn reviewed_step<'a>(task: &'a Task, review: &Step) -> Option<&'a Step> {
-    let id = review.reviews.as_ref()?;
-    task.intake.steps.iter().find(|step| step.id == *id)
 }
 
 /// Whether any revision of `step` has met a review trigger. All later revisions are then reviewed.

@@ -10,6 +10,7 @@ use crate::document::ticket::{HubTicket, ReworkFault, StepAssignment, TicketKind
 use crate::queue::attempt::Attempt;
 use crate::queue::task::step_outcome::{Disposition, attempt_disposition};
 use crate::queue::task::{Task, ask_step_name};
+use crate::task::requirements::done_when_items;
 
 impl<'a> ReconcilePass<'a> {
     /// Takes one step as far as it can go, and returns its attempt once that is accepted. `after`
@@ -115,6 +116,10 @@ fn step_assignment(task: &Task, step: &Step, faults: Vec<ReworkFault>) -> StepAs
         StepKind::Build | StepKind::Ask => step.evidence.or(task.contract.evidence),
         StepKind::Review | StepKind::Archive => None,
     };
+    let mut done_when = Vec::new();
+    if step.kind == StepKind::Review && !step.by_rules {
+        done_when = done_when_items(task, step);
+    }
     StepAssignment {
         step: step.id.clone(),
         kind: step.kind,
@@ -124,6 +129,7 @@ fn step_assignment(task: &Task, step: &Step, faults: Vec<ReworkFault>) -> StepAs
         can_ask: step.asks.is_some(),
         granted: task.granted_acts(),
         faults,
+        done_when,
     }
 }
 

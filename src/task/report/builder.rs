@@ -30,6 +30,8 @@ pub struct ReportBody {
     pub gist: Option<String>,
     /// The Evidence Package, without its next action.
     pub package: EvidencePackage,
+    /// Whether some work has claims that neither the rules confirmed nor a judge answered for.
+    pub leaves_meaning_unchecked: bool,
 }
 
 /// Fills a [`ReportBody`]. The entries of each list are in the order of the calls that add them.
@@ -75,6 +77,9 @@ impl<'a> ReportBuilder<'a> {
             package.risk.push(line_about(name, risk, self.lang));
         }
         if let Some(evidence) = &evidence {
+            if evidence.gate_record.report.leaves_meaning_unchecked() {
+                self.body.leaves_meaning_unchecked = true;
+            }
             for citation in evidence.claims().iter().flat_map(|claim| &claim.citations) {
                 let source = citation.path.as_ref().unwrap_or(&citation.written);
                 package.source.push(source.clone());

@@ -22,7 +22,7 @@ use crate::queue::context::Context;
 use crate::queue::task::step_outcome::{Disposition, attempt_disposition, review_verdict};
 use crate::queue::task::{Task, TaskProgress, task_progress};
 use crate::risk::{RemarkSeverity, ReviewRemark};
-use builder::ReportBuilder;
+use builder::{ReportBody, ReportBuilder};
 
 pub use timeline::task_timeline;
 
@@ -124,10 +124,10 @@ fn build_report(
         what = progress.label(),
         why = task.contract.title()
     );
+    let checks = describe_checks(&reviews, disagreement, &body);
     let gist = body
         .gist
         .unwrap_or_else(|| task.routing_reason(lang).to_owned());
-    let checks = describe_checks(&reviews, disagreement, body.package.risk.len());
     Ok(TaskReport {
         task_id: task.id.clone(),
         title: task.contract.title(),
@@ -151,7 +151,7 @@ fn describe_disagreement(task: &Task, reviews: &[&Attempt]) -> Option<Phrase> {
     }
     let mut verdicts = Vec::new();
     for review in reviews {
-        let verdict = review_verdict(review).label();
+        let verdict = review_label(review);
         verdicts.push(say!(
             "common.because",
             what = task.short_id(&review.id),
@@ -188,20 +188,36 @@ fn rule_remarks_to_show(
     Ok(phrases)
 }
 
-/// Returns the summary's third line: what the reviews concluded, and how many risks there are.
+/// Returns the summary's third line: what the reviews concluded, whether the meaning of the claims
+/// went unchecked, and how many risks there are.
 fn describe_checks(
     reviews: &[&Attempt],
     disagreement: Option<Phrase>,
-    risk_count: usize,
+    body: &ReportBody,
 ) -> Phrase {
     let mut phrases = Vec::new();
+    // Where a model agrees with the rules, its verdict is the one to show.
+    let shown_review = reviews
+        .iter()
+        .min_by_key(|review| review.is_review_by_rules());
     if let Some(disagreement) = disagreement {
         phrases.push(disagreement);
-    } else if let Some(review) = reviews.first() {
-        phrases.push(say!("fact.verdict", value = review_verdict(review).label()));
+    } else if let Some(review) = shown_review {
+        phrases.push(say!("fact.verdict", value = review_label(review)));
     }
-    phrases.push(say!("report.risks", n = risk_count));
+    if body.leaves_meaning_unchecked {
+        phrases.push(say!("report.meaning_not_checked"));
+    }
+    phrases.push(say!("report.risks", n = body.package.risk.len()));
     Phrase::list(phrases)
+}
+
+fn review_label(review: &Attempt) -> Phrase {
+    if review.is_pass_by_rules() {
+        say!("fact.pass_by_rules")
+    } else {
+        review_verdict(review).label()
+    }
 }
 
 fn next_action(

@@ -3,12 +3,12 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::one_line;
+use super::{one_line, review_label};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::document::decision::HoldEvent;
 use crate::queue::attempt::{Attempt, AttemptKind};
-use crate::queue::task::step_outcome::{Disposition, attempt_disposition, review_verdict};
+use crate::queue::task::step_outcome::{Disposition, attempt_disposition};
 use crate::queue::task::{ACTION, Task};
 
 /// Returns the task's events, oldest first. Each has its time, the short id of its attempt and a
@@ -84,7 +84,7 @@ pub fn describe_outcome(attempt: &Attempt) -> Phrase {
     if let Some(disposition) = describe_disposition(attempt) {
         phrases.push(disposition);
     }
-    if attempt.assignment().is_some_and(|step| step.by_rules) {
+    if attempt.is_review_by_rules() && !attempt.is_pass_by_rules() {
         phrases.push(say!("fact.by_rules"));
     }
     Phrase::list(phrases)
@@ -92,10 +92,9 @@ pub fn describe_outcome(attempt: &Attempt) -> Phrase {
 
 fn describe_disposition(attempt: &Attempt) -> Option<Phrase> {
     match attempt_disposition(attempt) {
-        Disposition::Accepted if attempt.is_review() => Some(say!(
-            "fact.verdict",
-            value = review_verdict(attempt).label()
-        )),
+        Disposition::Accepted if attempt.is_review() => {
+            Some(say!("fact.verdict", value = review_label(attempt)))
+        }
         Disposition::Rework(fault) => Some(say!("report.redo", fault = fault.kind.label())),
         Disposition::ForwardQuestions(_) => Some(say!("report.asked")),
         Disposition::Held(kind, reasons) => {

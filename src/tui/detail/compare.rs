@@ -9,7 +9,6 @@ use super::report::{deliverable_artifact, render_request, render_response};
 use super::{DetailViewBuilder, MIN_SIDE_BY_SIDE_WIDTH, TextPage, render_markdown};
 use crate::base::digest::ManifestRole;
 use crate::base::phrase::{Phrase, say};
-use crate::base::vocabulary::ParsedWord;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::queue::bundle::BundleFile;
 use crate::tui::keymap::ConsoleCommand;
@@ -277,8 +276,8 @@ fn render_side(page: &mut TextPage, detail: &AttemptDetail) {
     page.push_section_title(&Phrase::verbatim(agent_label(detail)));
 
     let mut title = Vec::new();
-    if let Some(verdict) = attempt.verdict() {
-        let label = appearance.translate(&ParsedWord::label(verdict));
+    if let Some((verdict, label)) = attempt.verdict().zip(attempt.verdict_label()) {
+        let label = appearance.translate(&label);
         title.push(appearance.span(label + "  ", verdict.into()));
     }
     title.push(Span::raw(attempt.title().to_owned()).bold());

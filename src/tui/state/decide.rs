@@ -210,7 +210,8 @@ impl App {
         }));
     }
 
-    /// The note for a rework of the shown attempt starts with the fixes that the gate asks for.
+    /// The note for a rework of the shown attempt starts with the fixes that the gate asks for, and
+    /// the claims that the judge finds contradicted.
     fn suggested_note(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> String {
         if verb == DecisionVerb::Rework
             && let [target] = targets
@@ -218,7 +219,8 @@ impl App {
             && loaded.detail.item.attempt.id == target.item.attempt.id
             && let Some(evidence) = &loaded.evidence
         {
-            let fixes = evidence.required_fixes();
+            let mut fixes = evidence.required_fixes();
+            fixes.extend(evidence.suggested_fixes());
             let lines: Vec<String> = fixes
                 .iter()
                 .map(|fix| self.appearance.translate(fix))

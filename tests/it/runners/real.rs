@@ -7,6 +7,7 @@
 use serde_json::json;
 
 use super::ENDING;
+use crate::judge;
 use crate::support::mock::{Call, Mock, Reply, TOKENS_IN};
 use crate::support::{Bench, until};
 
@@ -314,6 +315,32 @@ fn is_cancelled(program: &str) {
     );
 }
 
+fn judges_without_tools(program: &str) {
+    let mock = Mock::new(|call| judge::reply_with(call, judge::right_answer));
+    let bench = real(program, &mock, "");
+    // A judge is no agent, so Hermes takes its default profile.
+    if program == "hermes" {
+        let settings = bench.read("../.hermes/profiles/scout/config.yaml");
+        bench.write("../.hermes/config.yaml", settings);
+    }
+    bench.write("notes.md", judge::RELEASE_NOTES);
+    bench.write("draft.md", judge::DRAFT);
+
+    let report = judge::check_draft(&bench, program);
+    assert_eq!(
+        judge::standings(&report),
+        judge::RIGHT_STANDINGS,
+        "{report}"
+    );
+    for call in mock.calls() {
+        let tools = call.body["tools"].as_array().into_iter().flatten();
+        let names: Vec<&str> = tools
+            .map(|tool| tool["name"].as_str().unwrap_or("?"))
+            .collect();
+        assert!(names.is_empty(), "{names:?}");
+    }
+}
+
 /// Makes a module of tests for each program.
 macro_rules! each_program {
     ($($program:ident),*) => {$(
@@ -330,6 +357,7 @@ macro_rules! each_program {
                 an_empty_reply_is_no_answer: super::assert_fails_with(NAME, Reply::text(""), "failed null no_answer"),
                 gets_a_long_prompt_whole: super::gets_a_long_prompt_whole(NAME),
                 is_confined: super::is_confined(NAME),
+                judges_without_tools: super::judges_without_tools(NAME),
                 is_cancelled: super::is_cancelled(NAME),
             );
         }

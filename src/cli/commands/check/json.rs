@@ -6,7 +6,7 @@ use crate::base::phrase::Lang;
 use crate::base::vocabulary::GateResult;
 use crate::evidence::{
     Citation, Claim, ClaimFinding, ClaimMark, ClaimStatus, ClaimValue, FormatFinding, GateReport,
-    MeaningCheck,
+    JudgeSummary, MeaningCheck,
 };
 
 #[derive(Serialize)]
@@ -17,6 +17,8 @@ pub struct GateReportJson<'a> {
     pub format: Vec<FindingJson<'a, FormatFinding>>,
     pub risks: Vec<String>,
     pub claims: Vec<ClaimJson<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<&'a JudgeSummary>,
 }
 
 impl<'a> GateReportJson<'a> {
@@ -38,6 +40,7 @@ impl<'a> GateReportJson<'a> {
             format: format.collect(),
             risks: risks.collect(),
             claims: claims.collect(),
+            judge: report.judge.as_ref(),
         }
     }
 }

@@ -52,8 +52,10 @@ impl<'a> ReportPrinter<'a> {
             }
         }
         self.print_formulas(&report.claims)?;
-        if report.risks.contains(&OpenRisk::OwnRework) {
-            self.print_heading(None, FindingSeverity::Risk, &OpenRisk::OwnRework.phrase())?;
+        for risk in &report.risks {
+            if !matches!(risk, OpenRisk::Claim { .. }) {
+                self.print_heading(None, FindingSeverity::Risk, &risk.phrase())?;
+            }
         }
         self.print_summary(report)
     }

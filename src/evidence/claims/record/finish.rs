@@ -9,8 +9,10 @@ use std::rc::Rc;
 use super::cells::name_cells;
 use super::{ClaimInProgress, ClaimRecorder, status};
 use crate::evidence::citations::ResolvedCitation;
+use crate::evidence::claims::resolved::StatementRole;
+use crate::evidence::judge::{OpenClaim, QuestionKind};
 use crate::evidence::reading::{ParsedLine, ParsedText, TextId, TextSpan};
-use crate::evidence::report::{Citation, Claim, ClaimFinding, ClaimValue, LineSpan};
+use crate::evidence::report::{Citation, Claim, ClaimFinding, ClaimStatus, ClaimValue, LineSpan};
 use crate::evidence::sources::CitedPassage;
 use crate::evidence::verify::PreparedClaim;
 
@@ -31,9 +33,9 @@ pub struct Placeholder {
     passage: Rc<CitedPassage>,
 }
 
-impl ClaimRecorder<'_> {
+impl<'a> ClaimRecorder<'a> {
     /// Adds the claim to the report, unless there is nothing to say about it.
-    pub(super) fn finish_claim(&mut self, mut claim: ClaimInProgress) {
+    pub(super) fn finish_claim(&mut self, mut claim: ClaimInProgress<'a>) {
         let line = &claim.prepared.line;
         let is_summary = claim.statement.is_uncited_summary();
         let mut citations = if is_summary {
@@ -42,7 +44,10 @@ impl ClaimRecorder<'_> {
             mem::take(&mut claim.statement.citations)
         };
         if citations.is_empty() && !is_worth_reporting_uncited(&claim) {
-            return;
+            if self.open_claims.is_none() {
+                return;
+            }
+            self.minor_claims.insert(self.claims.len());
         }
         if line.text.is_empty() && !is_summary {
             self.add_placeholders(&citations);
@@ -65,6 +70,7 @@ impl ClaimRecorder<'_> {
             .into_iter()
             .map(|resolved| self.with_kept_lines(resolved, &claim))
             .collect();
+        self.note_if_open(&claim, status);
         self.claims.push(Claim {
             text: line.text.clone(),
             file: claim.statement.file,
@@ -73,6 +79,41 @@ impl ClaimRecorder<'_> {
             findings: claim.statement.findings,
             values: without_overlaps(claim.values),
             citations,
+            is_confirmed_by_judge: false,
+        });
+    }
+
+    /// Keeps the next claim for the judge, if there is one and the rules have left the claim open.
+    /// A claim that admits to having no source, or whose source was not read, has no lines to be
+    /// judged by.
+    fn note_if_open(&mut self, claim: &ClaimInProgress<'a>, status: ClaimStatus) {
+        let Some(open_claims) = &mut self.open_claims else {
+            return;
+        };
+        let statement = &claim.statement;
+        let kind = match statement.role {
+            StatementRole::Evidence | StatementRole::Body => QuestionKind::Statement,
+            StatementRole::Summary => QuestionKind::Summary,
+            StatementRole::Aside => QuestionKind::Aside,
+            StatementRole::Code => return,
+        };
+        let is_decided = matches!(status, ClaimStatus::Literal | ClaimStatus::Unsupported);
+        let has_no_source = statement.admits_unverified
+            || statement.cites_unread
+            || (claim.prepared.scope.lines.is_empty() && !claim.prepared.scope.is_sampled);
+        if is_decided || has_no_source || claim.prepared.line.text.is_empty() {
+            return;
+        }
+
+        let has_value_from_table = claim.source_spans.iter().any(|span| {
+            let text = self.texts.get(span.text_id);
+            !span.range.is_empty() && text.is_some_and(|text| text.table_at(span.line).is_some())
+        });
+        open_claims.push(OpenClaim {
+            index: self.claims.len(),
+            kind,
+            prepared: claim.prepared,
+            has_value_from_table,
         });
     }
 
@@ -169,7 +210,7 @@ impl ClaimRecorder<'_> {
 
     fn found_passage(&mut self, text_id: TextId, lines: Vec<usize>) -> Option<Rc<CitedPassage>> {
         let source = &self.texts.get(text_id)?.source;
-        let spans = group_into_spans(lines);
+        let spans = LineSpan::runs_of(lines);
         self.found_passages
             .entry((text_id, spans.clone()))
             .or_insert_with(|| CitedPassage::new(source.clone(), spans).map(Rc::new))
@@ -252,19 +293,6 @@ fn table_header_line(text: &ParsedText, line: usize) -> Option<usize> {
     let table = text.table_at(line)?;
     let last_header_row = table.header.row_count.checked_sub(1)?;
     Some(table.rows[last_header_row].line)
-}
-
-/// Groups line numbers into runs: 5, 1 and 4 become `1` and `4-5`.
-fn group_into_spans(mut lines: Vec<usize>) -> Vec<LineSpan> {
-    lines.sort_unstable();
-    lines.dedup();
-    lines
-        .chunk_by(|a, b| a + 1 == *b)
-        .map(|run| LineSpan {
-            first: run[0],
-            last: run[run.len() - 1],
-        })
-        .collect()
 }
 
 /// Returns the first of the lines that share the most words with the claim, if it shares enough to

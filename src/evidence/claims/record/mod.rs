@@ -11,7 +11,8 @@
 //! 4. `finish` adds the source lines to show, with the table cells that `cells` names, and the
 //!    status that `status` decides.
 //!
-//! At the end, `locate` looks for all the missing values in the rest of the cited files.
+//! At the end, `locate` looks for all the missing values in the rest of the cited files, and the
+//! judge, if there is one, is asked about the claims that are still open.
 
 mod cells;
 mod finish;
@@ -28,10 +29,13 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::CheckedClaims;
 use super::resolved::{ResolvedStatement, distinct_passages};
 use crate::base::text::truncate_chars;
+use crate::evidence::CheckInput;
+use crate::evidence::judge::{Judge, JudgeSources, OpenClaim, judge_claims};
 use crate::evidence::reading::{ParsedLine, ParsedText, TextCache, TextId, TextSpan};
-use crate::evidence::report::{Claim, ClaimFinding, ClaimValue, LineSpan};
+use crate::evidence::report::{Claim, ClaimFinding, ClaimValue, JudgeSummary, LineSpan};
 use crate::evidence::sources::{CitedPassage, Source};
 use crate::evidence::verify::{PreparedClaim, ValueOutcome};
 use finish::Placeholder;
@@ -50,9 +54,13 @@ pub fn record_claims(
     prepared: &[PreparedClaim],
     outcomes: Vec<Vec<ValueOutcome>>,
     texts: &TextCache,
-    originals: &[Rc<Source>],
-) -> Vec<Claim> {
-    let mut recorder = ClaimRecorder::new(distinct_passages(&statements), originals, texts);
+    input: &CheckInput,
+    judge: Option<&mut (dyn Judge + '_)>,
+) -> CheckedClaims {
+    let mut recorder = ClaimRecorder::new(distinct_passages(&statements), input.originals, texts);
+    if judge.is_some() {
+        recorder.open_claims = Some(Vec::new());
+    }
 
     let mut pending = Vec::new();
     for ((statement, prepared), outcomes) in statements.into_iter().zip(prepared).zip(outcomes) {
@@ -63,7 +71,12 @@ pub fn record_claims(
     for (claim, outcomes) in pending {
         recorder.record(claim, outcomes);
     }
-    recorder.into_claims()
+    locate::locate_missing_values(&recorder.missing_values, &mut recorder.claims);
+    let judge = judge.map(|judge| recorder.ask_judge(judge, input));
+    CheckedClaims {
+        claims: recorder.into_claims(),
+        judge,
+    }
 }
 
 /// The order in which statements are recorded. The summary comes after the rows that it may repeat.
@@ -167,6 +180,10 @@ struct ClaimRecorder<'a> {
     placeholders: Vec<Placeholder>,
     /// The indices in `claims` of the placeholders whose citation a summary row has taken over.
     replaced_placeholders: HashSet<usize>,
+    /// The claims to put to the judge, or `None` if there is no judge.
+    open_claims: Option<Vec<OpenClaim<'a>>>,
+    /// The indices in `claims` of those that are reported only if the judge doubts them.
+    minor_claims: HashSet<usize>,
 }
 
 impl<'a> ClaimRecorder<'a> {
@@ -193,10 +210,12 @@ impl<'a> ClaimRecorder<'a> {
             failed_values: ValueSet::default(),
             placeholders: Vec::new(),
             replaced_placeholders: HashSet::new(),
+            open_claims: None,
+            minor_claims: HashSet::new(),
         }
     }
 
-    fn record(&mut self, mut claim: ClaimInProgress, outcomes: Vec<ValueOutcome>) {
+    fn record(&mut self, mut claim: ClaimInProgress<'a>, outcomes: Vec<ValueOutcome>) {
         let is_uncited_summary = claim.statement.is_uncited_summary();
         if is_uncited_summary {
             claim.passages.clone_from(&self.cited_passages);
@@ -220,13 +239,25 @@ impl<'a> ClaimRecorder<'a> {
         self.finish_claim(claim);
     }
 
-    fn into_claims(mut self) -> Vec<Claim> {
-        locate::locate_missing_values(&self.missing_values, &mut self.claims);
+    fn ask_judge(&mut self, judge: &mut dyn Judge, input: &CheckInput) -> JudgeSummary {
+        let cited_sources = self.cited_passages.iter().map(|passage| &passage.source);
+        let files = input.originals.iter().chain(cited_sources);
+        let sources = JudgeSources {
+            files: files.filter(|file| !file.is_draft).cloned().collect(),
+            request: input.request,
+            texts: self.texts,
+        };
+        let open_claims = self.open_claims.take().unwrap_or_default();
+        judge_claims(judge, &open_claims, &mut self.claims, sources)
+    }
+
+    fn into_claims(self) -> Vec<Claim> {
         let mut claims = Vec::new();
         for (index, claim) in self.claims.into_iter().enumerate() {
             let is_redundant =
                 self.replaced_placeholders.contains(&index) && claim.findings.is_empty();
-            if !is_redundant {
+            let is_minor = self.minor_claims.contains(&index) && claim.judge_doubt().is_none();
+            if !is_redundant && !is_minor {
                 claims.push(claim);
             }
         }

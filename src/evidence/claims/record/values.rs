@@ -115,7 +115,8 @@ fn weigh_against_cited_lines(
     fact: &Fact,
     scope: &EvidenceScope,
 ) -> ValueOutcome {
-    let may_be_computed = may_be_result(&outcome, fact) && arithmetic::may_be_computed(fact, scope);
+    let may_be_computed =
+        may_be_result(&outcome, fact, scope) && arithmetic::may_be_computed(fact, scope);
     match outcome {
         ValueOutcome::Miscalculated {
             calculation,
@@ -134,7 +135,7 @@ fn weigh_against_cited_lines(
 }
 
 /// Whether `outcome` leaves it open that the value is a right result.
-fn may_be_result(outcome: &ValueOutcome, fact: &Fact) -> bool {
+fn may_be_result(outcome: &ValueOutcome, fact: &Fact, scope: &EvidenceScope) -> bool {
     match outcome {
         ValueOutcome::Absent
         | ValueOutcome::Miscalculated { sure: false, .. }
@@ -144,7 +145,12 @@ fn may_be_result(outcome: &ValueOutcome, fact: &Fact) -> bool {
                 .quantity
                 .zip(rival.quantity)
                 .is_some_and(|(claimed, stated)| claimed.number > MIN_TOTAL_RATIO * stated.number);
-            fact.sentence_cues.has_operation_cue() || fact.is_share_or_multiple() || may_be_total
+            // A share that a sentence states, such as a deposit's, is no result of a table near it.
+            let is_rival_in_sentence = scope.lines.iter().any(|line| {
+                line.is_sentence() && line.facts.iter().any(|other| other.span == rival.span)
+            });
+            let may_be_ratio = fact.is_share_or_multiple() && !is_rival_in_sentence;
+            fact.sentence_cues.has_operation_cue() || may_be_ratio || may_be_total
         }
         _ => false,
     }

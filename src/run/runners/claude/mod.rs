@@ -20,6 +20,14 @@ use events::ClaudeEventParser;
 
 /// The Claude Code agent that leads a project.
 const PROJECT_LEAD_AGENT: &str = "ceo";
+/// These take away the built-in tools, those of MCP servers and the skills, and save no session.
+const NO_TOOLS_ARGS: [&str; 5] = [
+    "--tools=",
+    "--disallowedTools=mcp__*",
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+    "--no-session-persistence",
+];
 
 pub struct ClaudeRunner;
 
@@ -35,7 +43,11 @@ impl Runner for ClaudeRunner {
         command.env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
 
         command.args(["-p", "--output-format", "stream-json", "--verbose"]);
-        add_permission_args(&mut command, job)?;
+        if job.is_plain_call {
+            command.args(NO_TOOLS_ARGS);
+        } else {
+            add_permission_args(&mut command, job)?;
+        }
         if !job.has_any_flag(&["--agent"])
             && let Some(agent) = choose_claude_agent(job)
         {

@@ -30,6 +30,20 @@ const SANDBOX_FLAGS: [&str; 5] = [
     "--yolo",
     "--dangerously-bypass-approvals-and-sandbox",
 ];
+/// The features of Codex that give the model a tool.
+const TOOL_FEATURES: [&str; 11] = [
+    "apps",
+    "browser_use",
+    "computer_use",
+    "goals",
+    "image_generation",
+    "multi_agent",
+    "plugins",
+    "shell_tool",
+    "sleep_tool",
+    "unified_exec",
+    "view_image",
+];
 
 pub struct CodexRunner;
 
@@ -38,7 +52,11 @@ impl Runner for CodexRunner {
         let settings = job.runner.settings;
         let mut command = job.base_command(RunnerProgram::Codex);
         command.args(["exec", "--json", "--skip-git-repo-check"]);
-        add_sandbox_args(&mut command, job)?;
+        if job.is_plain_call {
+            add_no_tools_args(&mut command, job);
+        } else {
+            add_sandbox_args(&mut command, job)?;
+        }
         // Codex would silently go on without a missing profile. A command that stands in for Codex
         // may keep its profiles anywhere.
         if settings.command.is_none()
@@ -86,6 +104,17 @@ impl Runner for CodexRunner {
         }
         let path = file.display();
         Some(say!("refusal.no_profile", profile = profile, path = path))
+    }
+}
+
+/// Codex has no one switch for its tools. Those that stay on, such as its plan, can change nothing.
+fn add_no_tools_args(command: &mut Command, job: &RunnerJob) {
+    if !job.has_any_flag(&SANDBOX_FLAGS) {
+        command.args(["-s", "read-only"]);
+    }
+    command.args(["--config", "web_search=\"disabled\""]);
+    for feature in TOOL_FEATURES {
+        command.args(["--config", &format!("features.{feature}=false")]);
     }
 }
 

@@ -36,6 +36,8 @@ const MAX_ARGUMENT_BYTES: usize = 100_000;
 const INTERRUPTED: i32 = 130;
 /// The tool that starts a subagent. Its result would come in a later turn, and a run has only one.
 const DELEGATE_TOOL: &str = "delegate_task";
+/// Hermes takes no empty list of toolsets, but this one has no tools of its own.
+const EMPTY_TOOLSET: &str = "context_engine";
 /// Hermes prints the session's id on standard error, after this label.
 const SESSION_LABEL: &str = "session_id:";
 
@@ -61,11 +63,17 @@ impl Runner for HermesRunner {
             return Err(say!("refusal.bad_profile", profile = &profile));
         };
 
-        let no_delegation =
-            say!("prompt.no_delegation", tool = DELEGATE_TOOL).text(prompt::prompt_lang(job));
-        let prompt = format!("{}- {no_delegation}\n", prompt::build_agent_prompt(job));
+        let mut prompt = prompt::build_agent_prompt(job);
+        if !job.is_plain_call {
+            let no_delegation = say!("prompt.no_delegation", tool = DELEGATE_TOOL);
+            prompt += &format!("- {}\n", no_delegation.text(prompt::prompt_lang(job)));
+        }
         let mut notices = Vec::new();
         let query = if prompt.len() > MAX_ARGUMENT_BYTES || prompt.contains('\0') {
+            // Without tools, the model could not open the file.
+            if job.is_plain_call {
+                return Err(say!("judge.too_long"));
+            }
             let (short_prompt, notice) = prompt::write_prompt_file(job, &prompt)?;
             notices.push(notice);
             short_prompt
@@ -150,6 +158,9 @@ fn chat_command(job: &RunnerJob, profile: &str, query: &str) -> Result<Command, 
         command.args(["--resume", session, "--no-restore-cwd"]);
     }
     command.args(&settings.args);
+    if job.is_plain_call {
+        command.args(["--toolsets", EMPTY_TOOLSET]);
+    }
     Ok(command)
 }
 

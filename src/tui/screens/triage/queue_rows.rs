@@ -80,8 +80,8 @@ pub fn attempt_cells(app: &App, attempt: &Attempt, width: usize) -> RowCells {
 }
 
 pub fn verdict_cells(app: &App, attempt: &Attempt, width: usize) -> RowCells {
-    let label = match attempt.verdict() {
-        Some(verdict) => app.appearance.phrase_span(&verdict.label(), verdict.into()),
+    let label = match attempt.verdict().zip(attempt.verdict_label()) {
+        Some((verdict, label)) => app.appearance.phrase_span(&label, verdict.into()),
         None => Span::default(),
     };
     let end = match attempt.revision() {
