@@ -134,6 +134,37 @@ pub fn human_note_text(note: &str) -> String {
     human_lines.join("\n")
 }
 
+/// Removes from a decision's note the claims and the source words that the gate's feedback quotes,
+/// each with its place in brackets. Words that a person has added to such a line stay.
+pub fn note_without_quoted_claims(note: &str) -> String {
+    let gate_feedback = GateFeedbackMatcher::new();
+    let mut lines = Vec::new();
+    for line in note.lines() {
+        // A line that is nothing but a quotation is the person's own.
+        if !gate_feedback.matches_line(line) || line.trim_end().ends_with('”') {
+            lines.push(line.to_owned());
+            continue;
+        }
+        let mut kept = String::new();
+        let mut rest = line;
+        while let Some((before, quoted)) = rest.split_once('“')
+            && let Some((_, after)) = quoted.split_once('”')
+        {
+            kept += before;
+            rest = match after
+                .trim_start()
+                .strip_prefix('(')
+                .and_then(|place| place.split_once(')'))
+            {
+                Some((_, after_place)) => after_place,
+                None => after,
+            };
+        }
+        lines.push(kept + rest);
+    }
+    lines.join("\n")
+}
+
 /// Maps each artifact that an entry of the journal lists to the attempt that the entry is about.
 pub fn artifacts_in_journal(text: &str) -> HashMap<PathBuf, RequestId> {
     let mut attempts_by_artifact = HashMap::new();

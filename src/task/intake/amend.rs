@@ -12,6 +12,7 @@ use crate::document::guard::Guard;
 use crate::document::ticket::Intake;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
+use crate::queue::line_authors::note_without_quoted_claims;
 use crate::queue::task::load::CONTRACT_FILE;
 use crate::queue::task::{INTAKE, Task};
 use crate::task::follow_up::{FollowUpWait, has_awaited_task_ended, poll_awaited_task};
@@ -179,7 +180,8 @@ fn new_guards_in_decisions(ctx: &Context, task: &Task) -> Option<Vec<Guard>> {
 
 /// Returns the guards that `note` raises, and that the task has not been held for.
 pub fn new_guards_in_note(ctx: &Context, task: &Task, note: &str) -> Vec<Guard> {
-    let mut guards = guards_in_text(ctx, note, task.contract.assigned_profile.as_ref());
+    let note = note_without_quoted_claims(note);
+    let mut guards = guards_in_text(ctx, &note, task.contract.assigned_profile.as_ref());
     guards.retain(|guard| !task.intake.guards.iter().any(|known| covers(known, guard)));
     guards
 }

@@ -46,7 +46,7 @@ fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_wrong_figure_b
         .sees("(post.md:1): 30% is in no source")
         .send(ENTER);
     console
-        .sees("▸approve")
+        .sees("▸approval")
         .loses("Reading…")
         .send("a")
         .send(ENTER);

@@ -142,8 +142,8 @@ fn a_page_with_no_file_means_the_file_named_last_or_the_only_one_of_its_kind() {
     let rows = [
         "We hire 4 engineers (see slide 2).",
         "North revenue was $75,400 (Q3!C4).",
-        "In quote.pdf the deposit is 30% (2쪽).",
-        "The deposit is 30% (Quote, p. 2).",
+        "In quote.pdf the room seats 90 people (1쪽).",
+        "The deposit is 35% (Quote, p. 2).",
     ];
     let claims = check(&bench, &rows.map(String::from), &["--against", "in"]);
     let cited: Vec<String> = claims

@@ -83,6 +83,7 @@ fn reply_to(path: &str) -> Vec<u8> {
             "200 OK\r\nContent-Type: application/octet-stream".to_owned(),
             quote_pdf(),
         ),
+        _ if path.starts_with("/hub/") => ("200 OK".to_owned(), b"{}".to_vec()),
         "/huge" => ("200 OK\r\nContent-Length: 99000000".to_owned(), Vec::new()),
         "/loop" => ("302 Found\r\nLocation: /loop".to_owned(), Vec::new()),
         _ => match path.strip_prefix("/to/") {

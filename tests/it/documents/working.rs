@@ -228,9 +228,8 @@ fn an_answer_adds_sources_to_the_step_and_to_those_after_it() {
 
     assert_eq!(bench.facts(&format!("{id}.scout.r2"), &["gate"]), "pass");
     assert!(bench.prompt("scout.r2").contains("quote.pdf.txt"));
-    eprintln!("{:?} {}", bench.steps(&id), bench.reasons());
     let later = bench.read(&format!(
-        "orchestration/main/inbox/done/{id}.archie.r1-request.md"
+        "orchestration/main/done/{id}.archie.r1-request.md"
     ));
     assert!(later.contains(&copy), "{later}");
 }

@@ -29,12 +29,12 @@ fn a_build_without_it_says_how_to_get_it() {
 #[test]
 #[cfg(feature = "local-judge")]
 fn nothing_is_downloaded_unasked_and_a_file_with_another_hash_is_not_kept() {
-    let hub = Mock::always(Reply::Raw("application/json", "{}".into()));
+    let hub = crate::documents::web::Site::new();
     let mut bench = folder_with_draft();
-    bench.variables.push(("HF_ENDPOINT", hub.url.clone()));
+    bench.variables.push(("HF_ENDPOINT", hub.url("/hub")));
     bench.variables.push(("SOPHIE_JUDGE_MODEL", "model".into()));
     assert_eq!(bench.refusal(&CHECK), "2 no_model");
-    assert!(hub.calls().is_empty());
+    assert!(hub.requests().is_empty());
 
     assert_eq!(bench.refusal(&["judge", "install"]), "2 wrong_hash");
     assert!(bench.names("model").is_empty());

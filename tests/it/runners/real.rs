@@ -337,7 +337,11 @@ fn judges_without_tools(program: &str) {
         let names: Vec<&str> = tools
             .map(|tool| tool["name"].as_str().unwrap_or("?"))
             .collect();
-        assert!(names.is_empty(), "{names:?}");
+        // Codex always offers this one, which only sends text to the user.
+        assert!(
+            names.iter().all(|name| *name == "message_user"),
+            "{names:?}"
+        );
     }
 }
 

@@ -115,3 +115,14 @@ fn a_yes_to_a_stop_lets_the_work_go_on_as_it_is_and_covers_the_whole_task() {
     bench.then("rework", &id, "Friendlier");
     assert_eq!(bench.kinds(), ["approval"]);
 }
+
+#[test]
+fn a_claim_that_a_rework_note_quotes_raises_no_guard_and_an_order_beside_it_does() {
+    let feedback = "“We will email the client on Friday” (post.md:1): Friday is in no source.";
+    for (addition, kind) in [("", "approval"), (" Then publish it.", "confirm")] {
+        let bench = Bench::hub();
+        let id = bench.task(&["Draft a blog post on refunds"]);
+        bench.then("rework", &id, &format!("{feedback}{addition}"));
+        assert_eq!(bench.kinds(), [kind]);
+    }
+}

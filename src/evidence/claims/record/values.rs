@@ -9,7 +9,7 @@ use super::value_record::ValueRecord;
 use super::{ClaimInProgress, ClaimRecorder};
 use crate::evidence::arithmetic;
 use crate::evidence::claims::resolved::StatementRole;
-use crate::evidence::claims::scope::EvidenceScope;
+use crate::evidence::claims::scope::{EvidenceScope, term_fit};
 use crate::evidence::reading::Fact;
 use crate::evidence::sources::SoughtValue;
 use crate::evidence::verify::matching::ValueMatcher;
@@ -20,6 +20,8 @@ use crate::evidence::verify::{PreparedClaim, ValueOutcome};
 const MAX_SMALL_COUNT: f64 = 12.0;
 /// A value that is more than this many times the source's may be a total that includes it.
 const MIN_TOTAL_RATIO: f64 = 1.5;
+/// A sentence must fit a claim better than a table does by this much, which is most of one word.
+const MIN_SENTENCE_LEAD: f32 = 0.6;
 
 impl ClaimRecorder<'_> {
     /// Records the claim's values, except those in a failed quotation, which has its own finding.
@@ -115,8 +117,9 @@ fn weigh_against_cited_lines(
     fact: &Fact,
     scope: &EvidenceScope,
 ) -> ValueOutcome {
-    let may_be_computed =
-        may_be_result(&outcome, fact, scope) && arithmetic::may_be_computed(fact, scope);
+    let may_be_computed = may_be_result(&outcome, fact)
+        && !is_about_sentence(fact, scope)
+        && arithmetic::may_be_computed(fact, scope);
     match outcome {
         ValueOutcome::Miscalculated {
             calculation,
@@ -135,7 +138,7 @@ fn weigh_against_cited_lines(
 }
 
 /// Whether `outcome` leaves it open that the value is a right result.
-fn may_be_result(outcome: &ValueOutcome, fact: &Fact, scope: &EvidenceScope) -> bool {
+fn may_be_result(outcome: &ValueOutcome, fact: &Fact) -> bool {
     match outcome {
         ValueOutcome::Absent
         | ValueOutcome::Miscalculated { sure: false, .. }
@@ -145,13 +148,28 @@ fn may_be_result(outcome: &ValueOutcome, fact: &Fact, scope: &EvidenceScope) -> 
                 .quantity
                 .zip(rival.quantity)
                 .is_some_and(|(claimed, stated)| claimed.number > MIN_TOTAL_RATIO * stated.number);
-            // A share that a sentence states, such as a deposit's, is no result of a table near it.
-            let is_rival_in_sentence = scope.lines.iter().any(|line| {
-                line.is_sentence() && line.facts.iter().any(|other| other.span == rival.span)
-            });
-            let may_be_ratio = fact.is_share_or_multiple() && !is_rival_in_sentence;
-            fact.sentence_cues.has_operation_cue() || may_be_ratio || may_be_total
+            fact.sentence_cues.has_operation_cue() || fact.is_share_or_multiple() || may_be_total
         }
         _ => false,
     }
+}
+
+/// Whether the claim names no operation, and its words fit a like value of a sentence better than
+/// any other. A deposit that a page states is then no result of the table above it.
+fn is_about_sentence(fact: &Fact, scope: &EvidenceScope) -> bool {
+    let measure = fact.quantity.map(|quantity| quantity.measure);
+    let mut best_in_sentence: f32 = 0.0;
+    let mut best_elsewhere: f32 = 0.0;
+    for line in &scope.lines {
+        for other in &line.facts {
+            let fit = term_fit(&fact.terms, other);
+            if !line.is_sentence() {
+                best_elsewhere = best_elsewhere.max(fit);
+            } else if other.quantity.map(|quantity| quantity.measure) == measure {
+                best_in_sentence = best_in_sentence.max(fit);
+            }
+        }
+    }
+    !fact.sentence_cues.has_operation_cue()
+        && best_in_sentence >= best_elsewhere + MIN_SENTENCE_LEAD
 }

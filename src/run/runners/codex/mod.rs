@@ -107,7 +107,7 @@ impl Runner for CodexRunner {
     }
 }
 
-/// Codex has no one switch for its tools. Those that stay on, such as its plan, can change nothing.
+/// Codex has no one switch for its tools. The one that stays on only sends text to the user.
 fn add_no_tools_args(command: &mut Command, job: &RunnerJob) {
     if !job.has_any_flag(&SANDBOX_FLAGS) {
         command.args(["-s", "read-only"]);
