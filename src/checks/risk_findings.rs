@@ -59,7 +59,7 @@ pub fn compute_findings(
         triggers,
         fault,
         files: artifact_hashes(bundle),
-        contradictions: report.map_or(0, |report| report.contradicted_claims().count()),
+        contradictions: report.map_or(0, GateReport::contradiction_count),
         done_when,
     })
 }

@@ -42,6 +42,7 @@ pub mod tests;
 mod values;
 mod verify;
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::base::text::to_nfc;
@@ -148,12 +149,15 @@ impl GateReport {
             .filter(move |claim| claim.file.as_deref() == Some(file))
     }
 
-    /// Returns the claims that the judge says the sources contradict.
-    pub fn contradicted_claims(&self) -> impl Iterator<Item = &Claim> {
-        self.claims.iter().filter(|claim| {
-            let mut findings = claim.findings.iter();
-            findings.any(|finding| matches!(finding, ClaimFinding::Contradicted(_)))
-        })
+    /// Counts the claims that the judge finds contradicted. One that is repeated counts once.
+    pub fn contradiction_count(&self) -> usize {
+        let mut texts = HashSet::new();
+        for claim in &self.claims {
+            if let Some(ClaimFinding::Contradicted(_)) = claim.judge_doubt() {
+                texts.insert(claim.text.trim_end_matches('.'));
+            }
+        }
+        texts.len()
     }
 
     /// Whether some claims are unconfirmed, and no judge has answered for them all.

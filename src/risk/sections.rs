@@ -1,7 +1,7 @@
 //! Finds the sections that a request asks for by name, and those of them that the work lacks.
 //!
 //! A wrong guess would send right work back. So only plain lists of short names count, and a
-//! section is there if any heading or label has the words of its name.
+//! section is there if any heading or label has a word of its name.
 
 use std::sync::LazyLock;
 
@@ -18,52 +18,68 @@ const MIN_SECTIONS: usize = 2;
 const MAX_NAME_WORDS: usize = 4;
 /// A line of more words than this is no heading, unless it is marked as one.
 const MAX_HEADING_WORDS: usize = 8;
-const ARTICLES: [&str; 3] = ["a", "an", "the"];
 
+/// `assets/gate/sections.toml` explains each field.
 #[derive(Deserialize)]
-struct PatternTexts {
+struct SectionWords {
     patterns: Vec<String>,
+    cue_words: Vec<String>,
+    about_source: String,
     separator: String,
     list_end: String,
+    optional: String,
+    empty_words: Vec<String>,
 }
 
 struct SectionPatterns {
     lists: Vec<Regex>,
+    about_source: Regex,
     separator: Regex,
     list_end: Regex,
+    optional: Regex,
 }
+
+static WORDS: LazyLock<SectionWords> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/gate/sections.toml")));
 
 /// This is `None` only if the embedded patterns are faulty, which the tests would show.
 static PATTERNS: LazyLock<Option<SectionPatterns>> = LazyLock::new(|| {
-    let texts: PatternTexts = parse_embedded_toml(include_str!("../../assets/gate/sections.toml"));
     let compile = |pattern: &String| {
         let mut builder = RegexBuilder::new(pattern);
         builder.case_insensitive(true).multi_line(true).build().ok()
     };
     Some(SectionPatterns {
-        lists: texts.patterns.iter().map(compile).collect::<Option<_>>()?,
-        separator: compile(&texts.separator)?,
-        list_end: compile(&texts.list_end)?,
+        lists: WORDS.patterns.iter().map(compile).collect::<Option<_>>()?,
+        about_source: compile(&WORDS.about_source)?,
+        separator: compile(&WORDS.separator)?,
+        list_end: compile(&WORDS.list_end)?,
+        optional: compile(&WORDS.optional)?,
     })
 });
 
 /// Returns the names in the first list of sections that `request` has.
 pub fn find_required_sections(request: &str) -> Vec<String> {
-    // Compiling the patterns takes a while, and few requests need them.
     let request = to_nfc(request).replace('\r', "");
+    // Compiling the patterns takes a while, and few requests need them.
     let lowercase = request.to_lowercase();
-    let cues = ["sections", "headings", "섹션", "목차", "소제목", "항목"];
-    if !cues.iter().any(|cue| lowercase.contains(cue)) {
+    if !WORDS.cue_words.iter().any(|cue| lowercase.contains(cue)) {
         return Vec::new();
     }
     let Some(patterns) = &*PATTERNS else {
         return Vec::new();
     };
-    let lists = patterns.lists.iter();
-    lists
-        .filter_map(|pattern| pattern.captures(&request)?.name("list"))
-        .find_map(|list| split_names(list.as_str(), patterns))
-        .unwrap_or_default()
+    for pattern in &patterns.lists {
+        if let Some(list) = pattern
+            .captures(&request)
+            .and_then(|found| found.name("list"))
+            && let Some(line_before) = request[..list.start()].rsplit('\n').next()
+            && !patterns.about_source.is_match(line_before)
+            && let Some(names) = split_names(list.as_str(), patterns)
+        {
+            return names;
+        }
+    }
+    Vec::new()
 }
 
 fn split_names(list: &str, patterns: &SectionPatterns) -> Option<Vec<String>> {
@@ -75,11 +91,14 @@ fn split_names(list: &str, patterns: &SectionPatterns) -> Option<Vec<String>> {
     };
 
     let mut names = Vec::new();
-    for entry in entries {
+    for entry in entries
+        .into_iter()
+        .filter(|entry| !patterns.optional.is_match(entry))
+    {
         // A description may follow the name: "- Risks: what could go wrong".
         let entry = entry.trim_start_matches(|c: char| !c.is_alphabetic());
         let name = entry.replace(" - ", ":");
-        let name = name.split([':', '(', '—', '–']).next()?;
+        let name = name.split([':', '(', ')', '—', '–']).next()?;
         let name = name.trim_matches(|c: char| !c.is_alphanumeric());
         if name.split_whitespace().count() > MAX_NAME_WORDS {
             return None;
@@ -130,8 +149,8 @@ fn heading_letters(line: &str) -> Option<String> {
 fn has_name(heading: &str, name: &str) -> bool {
     let name = name.to_lowercase();
     name.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !ARTICLES.contains(word) && *word != "and")
-        .all(|word| heading.contains(word.trim_end_matches('s')))
+        .filter(|word| !word.is_empty() && !WORDS.empty_words.iter().any(|empty| empty == word))
+        .any(|word| heading.contains(word.trim_end_matches('s')))
 }
 
 #[cfg(test)]
@@ -145,6 +164,12 @@ mod tests {
             "Draft it with the sections Summary, Risks, and Next steps from notes.md",
             "A brief with Summary, Risks and Next steps sections.",
             "Write it.\r\nRequired sections:\r\n1. Summary\r\n2. **Risks**: what may fail\r\n3. Next steps (two)\r\n\r\nThanks",
+            "Use these sections: Summary, Risks, Next steps, and keep it short",
+            "Write it with these sections: Summary, Risks and Next steps by Friday",
+            "Sections: Summary, Risks, Next steps, Appendix (optional)",
+            "Include sections for Summary, Risks and Next steps.",
+            "Use the headings Summary, Risks and Next steps please",
+            "A memo structured as Summary / Risks / Next steps",
             "A page in three sections (Summary / Risks / Next steps)",
         ] {
             assert_eq!(
@@ -171,6 +196,8 @@ mod tests {
         for request in [
             "Summarise sections 2, 3 and 4 of the report",
             "Start with the Pricing and Terms sections of the contract.",
+            "The handbook has these sections: Leave, Travel and Expenses. Summarise it in one line.",
+            "Summarise what the handbook says under the headings Leave and Travel",
             "Compare the sections on pricing and support",
             "Write it in short sections: keep each one under a hundred words, and add no jargon at all",
             "계약서의 가격, 해지 섹션을 요약해 줘",

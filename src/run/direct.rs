@@ -98,10 +98,20 @@ pub fn ask_without_tools(
         *usage = Usage::from_fields(|key| header.text(HeaderKey::from_name(key)?))
             .with_estimated_cost(runner.settings.price);
     }
-    if require_answer(run, lang)?.has_used_tools {
+    let outcome = require_answer(run, lang).map_err(|why| match last_logged_line(dir.path()) {
+        // Only a script's own output can say why it has failed.
+        Some(line) if !runner.is_metered() => say!("common.because", what = why, why = line),
+        _ => why,
+    })?;
+    if outcome.has_used_tools {
         return Err(say!("judge.used_tools"));
     }
     Ok(reply)
+}
+
+fn last_logged_line(dir: &Path) -> Option<String> {
+    let log = read::read_text(&CallFiles::new(dir).log).ok()??;
+    Some(truncate_chars(log.trim().lines().last()?, MAX_DETAIL_CHARS))
 }
 
 fn run_call(

@@ -59,6 +59,8 @@ pub enum Cue {
     EndsClause,
     /// "But", "because": a word that opens a clause.
     StartsClause,
+    /// "Unless", "only if", 경우: what is said holds only under a condition.
+    Proviso,
     Not,
 }
 

@@ -132,3 +132,13 @@ pub enum OpenRisk {
     /// The judge has not answered for every claim.
     MeaningNotChecked(JudgeSummary),
 }
+
+impl OpenRisk {
+    pub fn is_about_judge(&self) -> bool {
+        match self {
+            Self::Claim { finding, .. } => finding.judge_rank().is_some(),
+            Self::MeaningNotChecked(_) => true,
+            Self::OwnRework => false,
+        }
+    }
+}

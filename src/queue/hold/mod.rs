@@ -66,6 +66,8 @@ impl Hold {
     fn usual_verb(&self) -> DecisionVerb {
         if self.kind == HoldKind::Question {
             DecisionVerb::Answer
+        } else if matches!(self.reasons.first(), Some(HoldReason::Contradicted(_))) {
+            DecisionVerb::Rework
         } else {
             DecisionVerb::Approve
         }

@@ -148,7 +148,8 @@ fn reasons_in_request(attempt: &Attempt) -> Vec<HoldReason> {
     }) = attempt.ticket_kind()
     {
         if *contradictions > 0 {
-            reasons.push(HoldReason::Contradicted(*contradictions));
+            // The hub has asked for this approval, and the contradiction is its reason.
+            reasons = vec![HoldReason::Contradicted(*contradictions)];
         }
         if let Some(verdict) = verdict {
             reasons.push(HoldReason::Verdict(ParsedWord::Known(*verdict)));

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use crate::base::error::Result;
-use crate::base::phrase::{Phrase, say};
+use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::to_blockquote;
 use crate::base::vocabulary::Vocabulary;
-use crate::checks::attempt_detail::read_pasteable_text;
+use crate::checks::attempt_detail::{load_detail, read_pasteable_text};
+use crate::checks::attempt_evidence::load_evidence;
 use crate::document::contract::Contract;
 use crate::document::decision::HoldKind;
 use crate::queue::attempt::Attempt;
@@ -16,6 +17,7 @@ use crate::queue::context::Context;
 use crate::queue::task::{RESULT, Task, TaskProgress};
 use crate::run::runners::extract::word_stems;
 use crate::task::report::render_timeline;
+use crate::task::request::remove_repeats;
 use crate::wiki::files;
 use crate::wiki::filing::{WIKI_LOGS_DIR, write_wiki_page};
 use crate::wiki::page::WikiPageDraft;
@@ -84,6 +86,7 @@ fn page_sections(ctx: &Context, task: &Task, progress: TaskProgress) -> Result<V
         sections.push(format!("## {}", say!("report.result").text(lang)));
         sections.push(deliverable_text(ctx, work, &bundle)?);
         sections.push(artifact_list(&bundle));
+        sections.extend(judge_warnings_section(ctx, work, lang)?);
     }
     sections.push(format!("## {}", say!("report.log").text(lang)));
     sections.push(render_timeline(task, lang));
@@ -114,6 +117,24 @@ fn deliverable_text(ctx: &Context, work: &Attempt, bundle: &Bundle) -> Result<St
         Some(file) => Ok(read_pasteable_text(ctx, file)?.trim().to_owned()),
         None => Ok(String::new()),
     }
+}
+
+/// Lists what the judge doubted or did not check, so that a later reader of the page knows it too.
+fn judge_warnings_section(ctx: &Context, work: &Attempt, lang: Lang) -> Result<Option<String>> {
+    let Some(evidence) = load_evidence(ctx, &load_detail(ctx, work)?) else {
+        return Ok(None);
+    };
+    let risks = evidence.gate_record.report.risks.iter();
+    let mut lines: Vec<String> = risks
+        .filter(|risk| risk.is_about_judge())
+        .map(|risk| format!("- {}", risk.phrase().text(lang)))
+        .collect();
+    if lines.is_empty() {
+        return Ok(None);
+    }
+    remove_repeats(&mut lines);
+    let heading = say!("judge.open_doubts").text(lang);
+    Ok(Some(format!("## {heading}\n\n{}", lines.join("\n"))))
 }
 
 /// Lists the artifacts by path. They are not pages, so the wiki would count a link as broken.

@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::terminal::{self, Terminal};
 
-const GOAL: &str = "Draft a blog post with these sections: Summary, Risks and Next steps";
+const GOAL: &str = "Draft a blog post with these sections: a short Summary, Risks and Next steps";
 const WHOLE_POST: &str = "# Post\n\n## 1. SUMMARY\nIt is out.\n\n**Key risk:** none that we know of, after a week of use.\n\nNext Steps\nTry it.\n";
 
 fn hand_in(bench: &Bench, part: &str, post: &str) {
@@ -83,7 +83,7 @@ fn in_a_new_workspace_grace_has_the_default_model_and_answers_for_each_item() {
     let brief = mock.calls()[0].text();
     assert_eq!(brief.matches("**Key risk:**").count(), 1, "{brief}");
     assert!(
-        brief.contains("\n3. It has these sections: Summary, Risks, Next steps"),
+        brief.contains("\n3. It has these sections: a short Summary, Risks, Next steps"),
         "{brief}"
     );
     // Her pass with an unmet item has sent the work back.

@@ -70,7 +70,7 @@ fn the_real_model_judges_prose_in_both_languages_and_leaves_tables_alone() {
     bench.write(
         "draft.md",
         "- The office opens every day of the week ← notes.md:1\n\
-         - The office does not open on Sundays ← notes.md:1\n\
+         - 공사 때문에 주차장을 쓸 수 없다 ← notes.md:2\n\
          - 주차장은 지금 정상 운영한다 ← notes.md:2\n\
          - The office was painted green by its landlord ← notes.md:1\n\
          - Oak has room for 12 ← notes.md:4-6\n",

@@ -163,7 +163,39 @@ fn a_script_can_judge_and_what_cannot_is_refused_with_the_cause() {
         "{printed}"
     );
 
+    bench.write("worker.sh", "echo 'rate limited' >&2; exit 1");
+    bench.write("draft.md", "The editor gains a light theme.\n");
+    assert_nothing_checked(&check_draft(&bench, "mine"), "rate limited");
+
     for (judge, refusal) in [("manual", "2 unfit_runner"), ("modle", "2 unknown_runner")] {
         assert_eq!(bench.refusal(&[&args[..], &[judge]].concat()), refusal);
     }
+}
+
+#[test]
+fn words_that_are_cut_from_their_condition_are_not_confirmed_and_reach_the_judge() {
+    let mock = Mock::new(|call| reply_with(call, |_| ("not_stated", "")));
+    let bench = judged_by(&mock, "");
+    bench.write(
+        "notes.md",
+        "Contractors may use staging once they have signed the NDA.\n\n\
+         We can keep the old invoices, but only if they are encrypted.\n\n\
+         파손 상품은 전액 환불합니다. 단, 개봉한 상품은 제외입니다.\n\nThe office closes for lunch.\n",
+    );
+    bench.write(
+        "draft.md",
+        "Contractors may use staging.\n\nWe can keep the old invoices.\n\n\
+         파손 상품은 전액 환불합니다.\n\nThe office closes for lunch.\n",
+    );
+    let by_rules = bench.json(&["check", "draft.md", "--against", "notes.md"]);
+    assert_eq!(
+        standings(&by_rules),
+        [
+            "ok not-checked",
+            "ok not-checked",
+            "ok not-checked",
+            "ok confirmed"
+        ]
+    );
+    assert_eq!(check_draft(&bench, "model")["judge"]["asked"], 3);
 }

@@ -46,7 +46,11 @@ fn a_contradiction_ends_in_a_hold_and_is_filed_only_once_it_is_approved() {
     assert!(!bench.path(&wiki_page).exists());
 
     bench.then("approve", &id, "It is fine");
-    assert!(bench.read(&wiki_page).contains("still supported"));
+    assert!(
+        bench
+            .read(&wiki_page)
+            .contains("## Left in doubt\n\n- the judge finds “Python 3.10")
+    );
 }
 
 #[test]

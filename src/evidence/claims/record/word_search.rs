@@ -14,8 +14,8 @@ const SEARCH_BUDGET_BYTES: usize = 1 << 30;
 const SEARCH_START_BYTES: usize = 1024;
 /// A label before a colon has at most this many words. More words are part of the claim.
 const MAX_LABEL_WORDS: usize = 2;
-/// This many bytes on each side of a match are read for a negation.
-const NEGATION_REACH_BYTES: usize = 80;
+/// This many bytes on each side of a match are read for a negation or a condition.
+const CONTEXT_BYTES: usize = 80;
 
 pub(super) struct WordSearcher {
     bytes_left: usize,
@@ -57,8 +57,8 @@ impl WordSearcher {
         self.bytes_left == 0
     }
 
-    /// Whether a passage says `claim` word for word and does not negate it. A short label at the
-    /// start of the claim, as in "Volume: tickets fell to 340", need not be in the passage.
+    /// Whether a passage says `claim` word for word, with no negation or condition. A short label at
+    /// the start of the claim, as in "Volume: tickets fell to 340", need not be in the passage.
     pub fn is_word_for_word(&mut self, claim: &str, passages: &[Rc<CitedPassage>]) -> bool {
         if self.find_unnegated(claim, passages).is_some() {
             return true;
@@ -78,7 +78,7 @@ impl WordSearcher {
         !label_is_subject || passage.find_letter_runs(&[letters_of(label)]).is_some()
     }
 
-    /// Returns the first passage that has the words of `text`, unless it negates them.
+    /// Returns the first passage that has the words of `text`, unless it negates or limits them.
     fn find_unnegated<'a>(
         &mut self,
         text: &str,
@@ -87,7 +87,10 @@ impl WordSearcher {
         let parts = [letters_of(text)];
         let place = self.find(&parts, passages)?;
         let passage = &passages[place.passage_index];
-        if parts[0].is_empty() || is_negated(&passage.text, place.range) {
+        if parts[0].is_empty()
+            || is_negated(&passage.text, place.range.clone())
+            || has_proviso(&passage.text, place.range)
+        {
             return None;
         }
         Some(passage)
@@ -102,9 +105,27 @@ fn letters_of(text: &str) -> String {
 fn is_negated(text: &str, range: Range<usize>) -> bool {
     let ends_clause = |c: char| ".,;!?|()\n".contains(c);
     let has_negation = |words: &str| CueSet::from_text(words).has(Cue::Not);
-    let start = text.floor_char_boundary(range.start.saturating_sub(NEGATION_REACH_BYTES));
-    let end = text.floor_char_boundary(range.end + NEGATION_REACH_BYTES);
+    let start = text.floor_char_boundary(range.start.saturating_sub(CONTEXT_BYTES));
+    let end = text.floor_char_boundary(range.end + CONTEXT_BYTES);
     let before = text[start..range.start].rsplit(ends_clause).next();
     let after = text[range.end..end].split(ends_clause).next();
     before.is_some_and(has_negation) || after.is_some_and(has_negation)
+}
+
+/// Whether the sentence around `range` has a condition outside that range, or the next one opens
+/// with an exception, as in "We refund in full. Except for …".
+fn has_proviso(text: &str, range: Range<usize>) -> bool {
+    let has_cue = |words: &str| CueSet::from_text(words).has(Cue::Proviso);
+    let start = text.floor_char_boundary(range.start.saturating_sub(CONTEXT_BYTES));
+    let end = text.floor_char_boundary(range.end + CONTEXT_BYTES);
+    let ends_sentence = |c: char| ".!?|\n".contains(c);
+
+    let before = text[start..range.start].rsplit(ends_sentence).next();
+    let mut after = text[range.end..end].split(ends_sentence);
+    let rest_of_sentence = after.next();
+    let next_word = after.find_map(|sentence| sentence.split_whitespace().next());
+    [before, rest_of_sentence, next_word]
+        .into_iter()
+        .flatten()
+        .any(has_cue)
 }
