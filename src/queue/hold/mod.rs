@@ -66,8 +66,6 @@ impl Hold {
     fn usual_verb(&self) -> DecisionVerb {
         if self.kind == HoldKind::Question {
             DecisionVerb::Answer
-        } else if matches!(self.reasons.first(), Some(HoldReason::Contradicted(_))) {
-            DecisionVerb::Rework
         } else {
             DecisionVerb::Approve
         }
@@ -103,9 +101,13 @@ impl Hold {
             )
     }
 
-    /// Returns the command for the usual decision, as it has to be typed.
+    /// Returns the command for the usual decision, as it has to be typed. Contradicted work usually
+    /// goes back.
     pub fn suggested_command(&self, id: &str) -> String {
-        let verb = self.usual_verb();
+        let verb = match self.reasons.first() {
+            Some(HoldReason::Contradicted(_)) => DecisionVerb::Rework,
+            _ => self.usual_verb(),
+        };
         let note_flag = if self.needs_note(verb) {
             " -m \"…\""
         } else {

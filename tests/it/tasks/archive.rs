@@ -144,9 +144,9 @@ fn the_report_has_its_four_parts_the_reviewers_findings_and_a_next_step() {
     let report = bench.ok(&["report", &id]);
     let parts = [
         "## In three lines\n\n1. released",
-        "\n3. verdict pass",
+        "\n3. verdict pass by rules",
         "## Detail",
-        "by rules",
+        "Reviewed by rules",
         "## Evidence Package",
         "- Source: notes.md",
         "- Work Done:",

@@ -263,7 +263,7 @@ fn a_step_is_told_its_output_and_the_contracts_own_stops_and_its_reviewer_when_i
         "{builder}"
     );
     assert!(
-        reviewer.contains("The work is done when: a table of rivals; five rivals are named"),
+        reviewer.contains("\n1. a table of rivals\n2. five rivals are named\n"),
         "{reviewer}"
     );
 }

@@ -34,6 +34,9 @@ mod unruled;
 mod visibility;
 mod words;
 
+use std::num::NonZero;
+use std::{panic, thread};
+
 use hayro_interpret::InterpreterCache;
 use hayro_interpret::hayro_syntax::object::{Dict, Object, dict::keys::CONTENTS};
 use hayro_interpret::hayro_syntax::page::Page;
@@ -44,6 +47,14 @@ use super::writer::RenditionWriter;
 use crate::source::rendition::Gap;
 use crate::source::unreadable::Unreadable;
 
+const MAX_THREADS: usize = 4;
+/// Each thread loads the fonts anew, which a few pages do not repay.
+const MIN_PAGES_PER_THREAD: usize = 16;
+/// The library draws nested forms by recursion, so a thread gets as much stack as a main thread.
+const STACK_BYTES: usize = 8 << 20;
+
+type ReadPage = (Legibility, Vec<layout::Item>);
+
 pub fn read(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadable> {
     let pdf = Pdf::new(bytes.to_vec()).map_err(cause_of)?;
     if is_dynamic_form(&pdf) {
@@ -52,26 +63,57 @@ pub fn read(bytes: &[u8], out: &mut RenditionWriter) -> Result<(), Unreadable> {
     if pdf.pages().is_empty() {
         return Err(Unreadable::damaged("the PDF has no pages"));
     }
-    let cache = InterpreterCache::new();
-    let mut pages = Vec::new();
-    let mut verdicts = Vec::new();
-    for (number, page) in (1_u32..).zip(pdf.pages().iter()) {
-        if has_lost_contents(page) {
-            let detail = format!("the contents of page {number} are missing or malformed");
-            return Err(Unreadable::damaged(detail));
-        }
-        let drawing = canvas::draw(page, &cache)?;
-        let verdict = Legibility::of(&drawing);
-        if verdict == Legibility::Garbled {
-            pages.push(Vec::new());
-        } else {
-            pages.push(layout::read_page(drawing));
-        }
-        verdicts.push(verdict);
+    let mut numbered = (1_u32..).zip(pdf.pages().iter());
+    if let Some((number, _)) = numbered.find(|(_, page)| has_lost_contents(page)) {
+        let detail = format!("the contents of page {number} are missing or malformed");
+        return Err(Unreadable::damaged(detail));
     }
+
+    let (verdicts, pages): (Vec<_>, Vec<_>) = read_in_parallel(pdf.pages())?.into_iter().unzip();
     note_gaps(&verdicts, out)?;
     document::write(pages, out);
     Ok(())
+}
+
+/// Gives each thread a run of pages, and returns the pages in order.
+fn read_in_parallel(pages: &[Page]) -> Result<Vec<ReadPage>, Unreadable> {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let run_length = pages
+        .len()
+        .div_ceil(cores.min(MAX_THREADS))
+        .max(MIN_PAGES_PER_THREAD);
+    thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for run in pages.chunks(run_length) {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            let spawned = builder.spawn_scoped(scope, || read_pages(run));
+            threads.push(spawned.map_err(Unreadable::damaged)?);
+        }
+        let mut all = Vec::new();
+        for thread in threads {
+            all.extend(
+                thread
+                    .join()
+                    .unwrap_or_else(|error| panic::resume_unwind(error))?,
+            );
+        }
+        Ok(all)
+    })
+}
+
+fn read_pages(pages: &[Page]) -> Result<Vec<ReadPage>, Unreadable> {
+    let cache = InterpreterCache::new();
+    let mut read = Vec::new();
+    for page in pages {
+        let drawing = canvas::draw(page, &cache)?;
+        let verdict = Legibility::of(&drawing);
+        if verdict == Legibility::Garbled {
+            read.push((verdict, Vec::new()));
+        } else {
+            read.push((verdict, layout::read_page(drawing)));
+        }
+    }
+    Ok(read)
 }
 
 fn cause_of(error: LoadPdfError) -> Unreadable {
