@@ -232,43 +232,45 @@ fn a_hold_is_still_there_to_decide_after_its_console_is_killed() {
 #[ignore = "a long run"]
 fn a_gigabyte_of_output_with_a_line_of_fifty_megabytes_fills_neither_memory_nor_the_disk() {
     let flood = "head -c 50000000 /dev/zero | tr '\\0' x >&2; yes 'A line of the log' | head -c 1000000000 >&2";
+    let supervisor_peak = "grep VmHWM /proc/$PPID/status";
     let bench = Bench::working(&format!(
-        "{flood}; echo 'The end' >&2; grep VmHWM /proc/$PPID/status > peak; echo Fine"
+        "echo 'The start' >&2; until [ -e go ]; do sleep 0.1; done; {supervisor_peak} > before; \
+         {flood}; echo 'The end' >&2; {supervisor_peak} > after; echo Fine"
     ));
     bench.enqueue("a");
     bench.ok(&["trust"]);
     let mut console = bench.console();
     console.sees("running").click("Work on a").click("Log");
+    console.sees("The start");
+    let console_status = format!("/proc/{}/status", console.child.process_id().unwrap());
+    let console_before = peak_megabytes(&fs::read_to_string(&console_status).unwrap());
+
+    bench.write("go", "");
     (0..10)
-        .find(|_| crate::support::eventually(|| bench.path("peak").exists()))
+        .find(|_| crate::support::eventually(|| bench.path("after").exists()))
         .unwrap();
     console.sees("succeeded").click("Log").sees("The end");
-    let megabytes = |status: &str| {
-        let line = status
-            .lines()
-            .find(|line| line.starts_with("VmHWM"))
-            .unwrap();
-        line.split_whitespace()
-            .nth(1)
-            .unwrap()
-            .parse::<u64>()
-            .unwrap()
-            >> 10
-    };
-    let status = fs::read_to_string(format!(
-        "/proc/{}/status",
-        console.child.process_id().unwrap()
-    ))
-    .unwrap();
-    assert!(
-        megabytes(&status) < 80 && megabytes(&bench.read("peak")) < 50,
-        "{status} {}",
-        bench.read("peak")
-    );
+
+    // The peak counts the mapped pages of the program itself, and how many of those the kernel maps
+    // differs from machine to machine. So only the growth says what the output has cost.
+    let console_growth =
+        peak_megabytes(&fs::read_to_string(&console_status).unwrap()) - console_before;
+    let supervisor_growth =
+        peak_megabytes(&bench.read("after")) - peak_megabytes(&bench.read("before"));
+    assert!(console_growth < 40, "{console_growth} MB");
+    assert!(supervisor_growth < 25, "{supervisor_growth} MB");
     assert!(
         fs::metadata(bench.path("orchestration/tasks/a.r1/output.log"))
             .unwrap()
             .len()
             <= 8 << 20
     );
+}
+
+/// Reads the peak of a process's memory from its `status` in `/proc`.
+#[cfg(target_os = "linux")]
+fn peak_megabytes(status: &str) -> u64 {
+    let line = status.lines().find(|line| line.starts_with("VmHWM"));
+    let kilobytes = line.unwrap().split_whitespace().nth(1).unwrap();
+    kilobytes.parse::<u64>().unwrap() >> 10
 }
