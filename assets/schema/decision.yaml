@@ -16,6 +16,14 @@ properties:
   kind: {enum: [confirm, mismatch, review, question, stop, approval], description: The kind of the hold.}
   note: {type: string, description: The reason or the answer. It may be empty.}
   inputs: {type: array, items: {type: string}, description: The sources that an answer or a rework adds.}
+  comments:
+    description: The person's comments on the work. The note of a rework, an answer or an escalation repeats them.
+    type: array
+    items: {$ref: "#/$defs/passage", required: [text], properties: {text: {type: string}}}
+  accepted_doubts: {type: array, items: {$ref: "#/$defs/passage"},
+    description: The wrong or doubtful claims that the person has seen and accepts.}
+  unseen_wrong: {type: array, items: {$ref: "#/$defs/passage"},
+    description: "On an approval, the wrong claims that the person has not accepted as seen."}
   release: {type: boolean, description: The decision lets the work go out.}
   effective_at: {$ref: "#/$defs/time", description: The end of the undo window.}
   expires_at: {$ref: "#/$defs/time", description: When the approval lapses.}
@@ -68,6 +76,13 @@ allOf:
   - {if: {properties: {record: {const: applied}}}, then: {required: [notify]}}
   - {if: {properties: {record: {const: failed}}}, then: {required: [error], properties: {error: {type: string}}}}
 $defs:
+  passage:
+    type: object
+    required: [file, line, quote]
+    properties:
+      file: {type: string}
+      line: {type: integer, minimum: 0, description: Zero stands for the whole file.}
+      quote: {type: string}
   name: {type: string, pattern: '^[^./\\][^/\\]*$', maxLength: 229,
     description: "At most 200 bytes, before the suffixes of a revision, an edit and a stop."}
   name_or_null: {type: [string, "null"], pattern: '^[^./\\][^/\\]*$', maxLength: 229}

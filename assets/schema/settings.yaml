@@ -4,6 +4,7 @@ description: A workspace's settings, in sophie.toml, which is the only file that
 type: object
 additionalProperties: false
 properties:
+  lang: {enum: [en, ko], description: "The language for those who have chosen none. `init --lang` sets it."}
   dispatch:
     type: object
     additionalProperties: false

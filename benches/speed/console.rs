@@ -116,7 +116,7 @@ fn time_keys(console: &mut Terminal) -> Vec<Duration> {
 }
 
 /// The time from a key to the next frame.
-fn time_key(console: &mut Terminal, key: &str) -> Duration {
+pub fn time_key(console: &mut Terminal, key: &str) -> Duration {
     sleep(Duration::from_millis(30));
     let before = console.output(|output| output.frames);
     timed(|| {
@@ -202,7 +202,7 @@ fn write_burst(bench: &Bench) {
     }
 }
 
-fn open(bench: &Bench) -> Terminal {
+pub fn open(bench: &Bench) -> Terminal {
     let command = command(&[BINARY], &bench.root, &bench.environment());
     Terminal::start(command, (160, 48))
 }

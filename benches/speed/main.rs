@@ -1,8 +1,8 @@
 //! Measures the release binary from outside, and compares it with other job queues:
 //! `cargo bench --bench speed [-- PART…]`.
 //!
-//! The parts are `dispatch`, `console` (each in its own file) and `list`. They run in a workspace
-//! that `history` fills. The benchmark is for Linux, and needs `tsp`, `pueue` and `pueued`.
+//! The parts are `diff`, `dispatch`, `console` (each in its own file) and `list`. All but the first
+//! run in a workspace that `history` fills. The benchmark is for Linux, and needs `tsp`, `pueue` and `pueued`.
 
 #![allow(
     clippy::unwrap_used,
@@ -12,6 +12,7 @@
 )]
 
 mod console;
+mod diff;
 mod dispatch;
 mod history;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -32,6 +33,12 @@ fn main() {
         .filter(|arg| !arg.starts_with('-'))
         .collect();
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
+    if wanted("diff") {
+        diff::measure();
+    }
+    if parts == ["diff"] {
+        return;
+    }
     // The workspaces are removed last, because ext4 is slow to create files for minutes after many
     // were deleted.
     let mut workspaces = Vec::new();

@@ -258,6 +258,18 @@ pub fn truncate_to_width(text: &str, columns: usize) -> String {
     truncated
 }
 
+/// Cuts the start off `text` until it fits `columns`, as suits a path.
+pub fn truncate_start_to_width(text: &str, columns: usize) -> String {
+    if text.width() <= columns {
+        return text.to_owned();
+    }
+    let mut ends = text.char_indices().map(|(start, _)| &text[start..]);
+    format!(
+        "…{}",
+        ends.find(|end| end.width() < columns).unwrap_or_default()
+    )
+}
+
 /// Returns the known name that `typed` is most likely a typo for, if any is close enough.
 pub fn closest_match<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();

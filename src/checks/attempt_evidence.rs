@@ -13,14 +13,10 @@ use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::read::FileStamp;
 use crate::base::text::truncate_chars;
-use crate::document::decision::EvidencePackage;
-use crate::evidence::{
-    self, CitationContext, Claim, ClaimFinding, ClaimTally, MarkedRange, OpenRisk,
-};
+use crate::document::decision::{EvidencePackage, Passage};
+use crate::evidence::{CitationContext, Claim, ClaimFinding, ClaimMark, ClaimTally, OpenRisk};
 use crate::queue::attempt::Attempt;
-use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
-use crate::queue::hold::HoldReason;
 use crate::workspace::Workspace;
 
 /// The limit on fixes, or risks, of one kind. A rework that lists more is no longer a narrow one.
@@ -147,27 +143,45 @@ impl AttemptEvidence {
         ClaimTally::from_claims(self.claims()).phrase()
     }
 
-    /// The wrong and the doubtful parts of an artifact.
-    pub fn marked_spans(&self, file: &BundleFile) -> Vec<MarkedRange> {
-        let name = &file.listed.name;
-        let text = file.text.as_deref().unwrap_or_default();
-        let marks = evidence::find_marked_ranges(text, self.gate_record.report.claims_in(name));
+    /// Returns the wrong claims that are not among `accepted`.
+    pub fn wrong_claims_besides(&self, accepted: &[Passage]) -> Vec<Passage> {
+        self.claims()
+            .iter()
+            .filter(|claim| claim.mark() == ClaimMark::Wrong)
+            .map(Claim::passage)
+            .filter(|passage| !accepted.contains(passage))
+            .collect()
+    }
 
-        // An older record has no claims for a deliverable, and only lists its unsourced values.
-        let mut artifacts = self.gate_record.artifacts.iter();
-        if marks.is_empty()
-            && let Some(artifact) = artifacts.find(|artifact| artifact.name == *name)
-        {
-            return artifact.unsourced.iter().map(MarkedRange::from).collect();
+    /// The risks that belong to no claim, and so have no mark in the text.
+    pub fn unmarked_risks(&self) -> Vec<Phrase> {
+        let report = &self.gate_record.report;
+        let mut risks: Vec<Phrase> = report.format.iter().map(|fault| fault.phrase()).collect();
+        if self.has_edited_source() {
+            risks.push(say!("evidence.edited"));
         }
-        marks
+        for risk in &report.risks {
+            if !matches!(risk, OpenRisk::Claim { .. }) {
+                risks.push(risk.phrase());
+            }
+        }
+        for artifact in &self.gate_record.artifacts {
+            if report.claims_in(&artifact.name).next().is_none() {
+                risks.extend(self.unsourced_values_risk(artifact));
+            }
+        }
+        risks
+    }
+
+    fn has_edited_source(&self) -> bool {
+        let mut contexts = self.citation_contexts.iter().flatten().flatten();
+        contexts.any(|context| context.is_edited)
     }
 
     /// The doubts that remain even if the gate has passed the work.
     pub fn risks(&self) -> Vec<Phrase> {
         let mut risks = Vec::new();
-        let mut contexts = self.citation_contexts.iter().flatten().flatten();
-        if contexts.any(|context| context.is_edited) {
+        if self.has_edited_source() {
             risks.push(say!("evidence.edited"));
         }
         risks.extend(self.other_open_risks());
@@ -252,7 +266,7 @@ pub fn build_evidence_package(
     let mut sources: BTreeSet<&String> = input_names(attempt).iter().collect();
     let mut risks = Vec::new();
     if let Some(hold) = &detail.item.hold {
-        risks.extend(hold.reasons.iter().map(HoldReason::phrase));
+        risks.extend(hold.reasons.iter().map(|reason| hold.reason_phrase(reason)));
     }
     risks.extend(detail.risks());
     if let Some(evidence) = &evidence {

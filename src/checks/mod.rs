@@ -14,6 +14,7 @@
 //! | `originals.rs` | Gathers all the originals that an attempt's values may rest on |
 //! | `attempt_detail.rs` | `AttemptDetail`: an attempt with its files read and hashed |
 //! | `attempt_evidence.rs` | `AttemptEvidence`: the gate's findings, beside the sources |
+//! | `marked/` | The work's texts, with those findings at their places |
 
 pub mod attempt_detail;
 pub mod attempt_evidence;
@@ -22,6 +23,7 @@ pub mod cited_files;
 mod cited_urls;
 mod drafts;
 pub mod gate_record;
+pub mod marked;
 mod originals;
 pub mod risk_findings;
 

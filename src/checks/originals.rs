@@ -14,6 +14,7 @@ use super::gate_record::load_cited_paths;
 use super::input_names;
 use crate::base::path_mentions::paths_with_line_numbers;
 use crate::document::contract::Contract;
+use crate::document::decision::without_comment_quotes;
 use crate::evidence::{Source, SourceProvider};
 use crate::queue::attempt::Attempt;
 use crate::queue::line_authors::{human_note_text, human_request_text};
@@ -184,7 +185,7 @@ fn task_request_text(attempt: &Attempt, tasks: &[Rc<Task>]) -> String {
 /// The goal and the other terms of the task's contract and plan. An absent term is an empty string.
 fn task_terms(task: &Task) -> Vec<String> {
     let contract = &task.contract;
-    let mut terms = vec![contract.goal.clone()];
+    let mut terms = vec![without_comment_quotes(&contract.goal)];
     if let Some(date) = contract.due_date {
         terms.push(date.to_string());
     }

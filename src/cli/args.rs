@@ -34,7 +34,7 @@ pub struct CliArgs {
     /// Print JSON
     #[arg(long, global = true, help_heading = "For every command")]
     pub json: bool,
-    /// The language to speak [default: by the locale]
+    /// The language to speak [default: as `init` remembered it, else by the locale]
     #[arg(
         long,
         global = true,
@@ -90,7 +90,7 @@ pub enum CliCommand {
     Export(export::ExportArgs),
     /// Print an attempt's log
     Log(log::LogArgs),
-    /// Release held work, or let stopped work go on
+    /// Approve held work, or let stopped work go on
     Approve(decide::ApproveArgs),
     /// Send work back, as its next revision
     Rework(decide::ReworkArgs),
@@ -100,7 +100,7 @@ pub enum CliCommand {
     Answer(decide::AnswerArgs),
     /// Stop the work for good
     Reject(decide::DecideArgs),
-    /// Clear holds and release nothing
+    /// Clear holds without approving anything
     Dismiss(dismiss::DismissArgs),
     /// Take back a decision made in the console, within the undo window
     Undo(IdArg),

@@ -13,11 +13,16 @@ pub struct IdArg {
     pub id: String,
 }
 
-/// Adapts one of Sophie's parsers to clap, whose own messages are always in English.
+/// Why one of Sophie's parsers has refused a value. clap shows it in English.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.text_with_hint(Lang::En))]
+pub struct BadArgument(pub Phrase);
+
+/// Adapts one of Sophie's parsers to clap.
 pub fn clap_parser<T>(
     parse: fn(&str) -> Result<T, Phrase>,
-) -> impl Fn(&str) -> Result<T, String> + Clone {
-    move |text| parse(text).map_err(|cause| cause.text_with_hint(Lang::En))
+) -> impl Fn(&str) -> Result<T, BadArgument> + Clone {
+    move |text| parse(text).map_err(BadArgument)
 }
 
 /// Parses a date, or an age such as `7d`, which means the day that long ago.

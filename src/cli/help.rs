@@ -1,15 +1,13 @@
-//! The text of `--help`, with the commands in groups and their summaries in English or Korean.
+//! The text of `--help`, with the commands in groups under English or Korean headings.
 //!
 //! clap lists all subcommands under one heading. So this module has clap render each group as a
 //! list of its own, puts those lists into the help template, and hides the single list.
-
-use std::collections::HashMap;
-use std::env;
 
 use clap::{Command, CommandFactory};
 use serde::Deserialize;
 
 use super::args::CliArgs;
+use super::korean::translate_command;
 use crate::base::assets::parse_embedded_toml;
 use crate::base::phrase::Lang;
 
@@ -28,27 +26,13 @@ struct HelpGroup {
     commands: Vec<String>,
 }
 
-/// Prints the help or the version that was asked for. `plain_help` is clap's ungrouped answer.
-pub fn print_and_exit(plain_help: clap::Error, default_lang: Lang) -> ! {
-    let lang = lang_from_raw_args().unwrap_or(default_lang);
-    match grouped_help_command(lang).try_get_matches() {
-        Err(grouped_help) => grouped_help.exit(),
-        Ok(_) => plain_help.exit(),
-    }
-}
-
-/// Finds `--lang ko` or `--lang=ko` by hand, because clap stops parsing at `--help`.
-fn lang_from_raw_args() -> Option<Lang> {
-    let arguments: Vec<String> = env::args_os()
-        .map(|argument| argument.to_string_lossy().to_lowercase())
-        .collect();
-    let joined = arguments.join("=");
-    let (_, value) = joined.split_once("--lang=")?;
-    if value.starts_with(Lang::Ko.code()) {
-        Some(Lang::Ko)
-    } else {
-        Some(Lang::En)
-    }
+/// Returns the help or the version that was asked for, which clap gives as an error. `plain_help` is
+/// clap's ungrouped answer in English.
+pub fn grouped_help(plain_help: clap::Error, lang: Lang) -> clap::Error {
+    grouped_help_command(lang)
+        .try_get_matches()
+        .err()
+        .unwrap_or(plain_help)
 }
 
 /// The command line as its help shows it. Parse with this only to print help: it hides every
@@ -56,7 +40,12 @@ fn lang_from_raw_args() -> Option<Lang> {
 fn grouped_help_command(lang: Lang) -> Command {
     // clap adds `help` only when it parses, which is too late to list it in a group.
     let help = Command::new("help").about("Print this message, or the help of a command");
-    let root = translate_summaries(CliArgs::command().subcommand(help), lang);
+    let root = in_language(
+        CliArgs::command()
+            .disable_help_subcommand(true)
+            .subcommand(help),
+        lang,
+    );
 
     let groups: HelpGroups = parse_embedded_toml(include_str!("../../assets/help-groups.toml"));
     let lists: Vec<String> = groups
@@ -71,24 +60,17 @@ fn grouped_help_command(lang: Lang) -> Command {
     ]
     .join("\n");
 
-    translate_summaries(CliArgs::command(), lang)
+    in_language(CliArgs::command(), lang)
         .mut_subcommands(|command| command.hide(true))
         .override_usage("sophie [OPTIONS] [COMMAND]")
         .help_template(template)
 }
 
-/// Translates the summary of each command. The flags stay in English.
-fn translate_summaries(root: Command, lang: Lang) -> Command {
-    if lang == Lang::En {
-        return root;
+pub fn in_language(root: Command, lang: Lang) -> Command {
+    match lang {
+        Lang::En => root,
+        Lang::Ko => translate_command(root),
     }
-    let mut summaries: HashMap<String, String> =
-        parse_embedded_toml(include_str!("../../assets/help.ko.toml"));
-    let mut translate = |command: Command| match summaries.remove(command.get_name()) {
-        Some(summary) => command.about(summary).long_about(None),
-        None => command,
-    };
-    translate(root).mut_subcommands(translate)
 }
 
 /// Renders one group's heading and commands. clap strips the styles if the output is no terminal.

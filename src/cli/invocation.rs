@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::args::CliArgs;
 use super::commands::console::ConsoleArgs;
-use super::environment::{current_user, first_env_var};
+use super::environment::{current_user, default_lang, first_env_var};
 use super::output::CliOutput;
 use crate::base::error::{IoResultExt, Result};
 use crate::base::phrase::Lang;
@@ -16,6 +16,8 @@ use crate::workspace::personal::UserSettings;
 /// Everything but the command. The workspace is opened on demand, since some commands need none.
 pub struct Invocation {
     pub out: CliOutput,
+    /// The language given with `--lang`.
+    pub lang_flag: Option<Lang>,
     /// The folder given with `-C`.
     pub dir_flag: Option<PathBuf>,
     /// The workspace named by `-C`, or else by `$SOPHIE_WORKSPACE`.
@@ -28,18 +30,22 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn new(args: &CliArgs, user_settings: Result<UserSettings>, default_lang: Lang) -> Self {
+    pub fn new(args: &CliArgs, user_settings: Result<UserSettings>) -> Self {
         let is_relayed = args.relayed.is_some();
         let named_workspace = match &args.dir {
             // A worker may not point its supervisor at another workspace.
             Some(dir) if !is_relayed => Some(dir.clone()),
             _ => first_env_var(&["SOPHIE_WORKSPACE"]).map(PathBuf::from),
         };
+        let lang = args.lang.or(args.relayed).unwrap_or_else(|| {
+            default_lang(user_settings.as_ref().ok(), named_workspace.as_deref())
+        });
         Self {
             out: CliOutput {
                 json: args.json,
-                lang: args.lang.or(args.relayed).unwrap_or(default_lang),
+                lang,
             },
+            lang_flag: args.lang,
             dir_flag: args.dir.clone(),
             named_workspace,
             console_flags: args.console,

@@ -13,7 +13,7 @@
 //! | `relay.rs` | The commands that a supervisor runs for its sandboxed worker |
 //! | `output.rs`, `layout.rs` | Printing, exit statuses, tables and blocks of text |
 //! | `json.rs`, `warnings.rs` | JSON objects and warnings that several commands print |
-//! | `help.rs` | The grouped `--help` |
+//! | `help.rs`, `korean.rs` | The grouped `--help`, and help and usage errors in Korean |
 //! | `panic.rs` | Ending a long-running command when one of its threads panics |
 
 mod args;
@@ -24,6 +24,7 @@ mod help;
 mod input;
 mod invocation;
 mod json;
+mod korean;
 mod layout;
 mod output;
 mod panic;
@@ -31,9 +32,10 @@ mod relay;
 mod warnings;
 
 use std::env;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::base::error::{Error, Result};
@@ -49,12 +51,14 @@ use output::{CliOutput, CommandOutcome};
 /// Runs the `sophie` command with the arguments of this process.
 pub fn run() -> ExitCode {
     let user_settings = UserSettings::load();
-    let default_lang = environment::default_lang(user_settings.as_ref().ok());
     let (args, command_name) = match parse_args() {
         Ok(parsed) => parsed,
-        Err(error) => return report_parse_error(error, default_lang),
+        Err(error) => {
+            let lang = environment::lang_of_unparsed_args(user_settings.as_ref().ok());
+            return report_parse_error(error, lang);
+        }
     };
-    let invocation = Invocation::new(&args, user_settings, default_lang);
+    let invocation = Invocation::new(&args, user_settings);
     let out = invocation.out;
 
     if let Err(error) = start_log_if_enabled() {
@@ -77,10 +81,22 @@ fn parse_args() -> Result<(CliArgs, String), clap::Error> {
 
 /// Prints a usage error, or else the help or the version, which clap also returns as errors.
 fn report_parse_error(error: clap::Error, lang: Lang) -> ExitCode {
-    if !error.use_stderr() {
-        help::print_and_exit(error, lang);
+    let is_json = env::args_os().any(|arg| arg == "--json");
+    let is_help = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand && !is_json;
+    if !error.use_stderr() || is_help {
+        return print_help(help::grouped_help(error, lang), lang);
     }
-    if !env::args_os().any(|arg| arg == "--json") {
+    let out = CliOutput {
+        json: is_json,
+        lang,
+    };
+    if lang == Lang::Ko {
+        // Parsing again gives an error that names each value in Korean.
+        let translated = help::in_language(CliArgs::command(), lang).try_get_matches();
+        let cause = korean::usage_error_cause(&translated.err().unwrap_or(error));
+        return out.finish(Err(Error::invalid(say!("error.usage", cause = cause))));
+    }
+    if !is_json {
         error.exit();
     }
 
@@ -88,8 +104,20 @@ fn report_parse_error(error: clap::Error, lang: Lang) -> ExitCode {
     let text = error.to_string();
     let mut paragraphs = text.trim_start_matches("error: ").split("\n\n");
     let cause = paragraphs.next().unwrap_or_default();
-    let out = CliOutput { json: true, lang };
     out.finish(Err(Error::invalid(say!("error.usage", cause = cause))))
+}
+
+fn print_help(help: clap::Error, lang: Lang) -> ExitCode {
+    if lang == Lang::En {
+        help.exit();
+    }
+    let text = korean::translate_frame(&help.to_string());
+    if help.use_stderr() {
+        let _ = io::stderr().write_all(text.as_bytes());
+        return ExitCode::from(output::STATUS_FAILED);
+    }
+    let out = CliOutput { json: false, lang };
+    out.finish(out.print_escaped(&text).map(|()| CommandOutcome::Yes))
 }
 
 fn run_command(command: Option<CliCommand>, invocation: &Invocation) -> Result<CommandOutcome> {

@@ -15,7 +15,7 @@ use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::escape_for_terminal;
 
 const STATUS_NO: u8 = 1;
-const STATUS_FAILED: u8 = 2;
+pub const STATUS_FAILED: u8 = 2;
 const STATUS_EXPIRED: u8 = 3;
 
 /// The answer of a command that did what it was asked to.

@@ -92,13 +92,22 @@ pub fn raise_question(
     let now = Timestamp::now();
     let unique = Digest::from_content(format!("{now} {}", process::id()));
     let goal = GoalId::for_ask(&title, &unique.short()[..GOAL_HASH_DIGITS]);
-    let asker = register_asker(ctx, &goal)?;
+    let worker_id = process_tree::own_request_id();
+    let worker = worker_id.as_ref().and_then(|id| ctx.queue().get_by_id(id));
+    if let Some(worker) = &worker {
+        // The note lets the question be closed when that attempt has no more use for an answer.
+        let question_id = goal.request_id(1).map_err(Error::invalid)?;
+        questions::register_question(&ctx.workspace, &worker.attempt.id, &question_id)?;
+    }
+    let asker = worker_id.as_ref().map_or(ctx.user.as_str(), |id| id);
     let draft = ProposalDraft {
         goal: goal.clone(),
         proposal: Proposal::Ask {
             expires_at: timeout.and_then(|wait| now.checked_add(wait).ok()),
             links: files.links,
+            asker: worker_id.clone(),
         },
+        agent: worker.and_then(|worker| worker.attempt.agent().cloned()),
         title,
         hold_reason: say!("ask.by", who = asker).text(Lang::detect(text)),
         // The text is quoted, so that no line of it can be taken for a header.
@@ -140,19 +149,6 @@ fn question_title(text: &str) -> Result<String> {
         &escape_for_terminal_line(first_line),
         MAX_TITLE_CHARS,
     ))
-}
-
-/// Returns the name of who is asking. If that is a worker, also notes the question under its
-/// attempt, so that the question can be closed when that attempt has no more use for an answer.
-fn register_asker(ctx: &Context, goal: &GoalId) -> Result<String> {
-    let Some(worker_id) = process_tree::own_request_id() else {
-        return Ok(ctx.user.clone());
-    };
-    if let Some(worker) = ctx.queue().get_by_id(&worker_id) {
-        let question_id = goal.request_id(1).map_err(Error::invalid)?;
-        questions::register_question(&ctx.workspace, &worker.attempt.id, &question_id)?;
-    }
-    Ok(worker_id.to_string())
 }
 
 /// Sorts the files into those that the decision covers in place and those that are copied. A typed

@@ -52,6 +52,7 @@ pub fn propose_soul_deployment(
 
     let explanation = say!("profile.about", page = page.display(), name = name).text(ctx.lang);
     let draft = ProposalDraft {
+        agent: None,
         goal: GoalId::new(&format!("soul-{name}")).map_err(Error::invalid)?,
         proposal: Proposal::Soul(SoulDeployment {
             profile: name.clone(),

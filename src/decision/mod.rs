@@ -12,6 +12,7 @@
 //! | Holds that belong to no task | [`proposal`], and its two kinds [`ask`] and [`deploy_soul`] |
 //! | The operator's own revision of finished work | [`operator_edit`] |
 //! | Copying results out, with or without a proof | [`export`] |
+//! | A web page about an attempt | [`page`] |
 //! | Searching and verifying the audit trail | [`audit`] |
 
 pub mod apply;
@@ -21,6 +22,7 @@ pub mod decide;
 pub mod deploy_soul;
 pub mod export;
 pub mod operator_edit;
+pub mod page;
 mod proposal;
 pub mod signing;
 mod ssh_keygen;

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use super::deploy_soul::deploy_soul;
 use crate::base::digest::{ManifestChange, ManifestRole};
 use crate::base::error::{Error, Result};
-use crate::base::id::{GoalId, LaneName, RequestId};
+use crate::base::id::{AgentName, GoalId, LaneName, RequestId};
 use crate::base::lock::FileLock;
 use crate::base::{commit, read};
 use crate::document::decision::RecordedDecision;
@@ -26,6 +26,8 @@ pub struct ProposalDraft<'a> {
     /// A later proposal with the same goal replaces this one.
     pub goal: GoalId,
     pub proposal: Proposal,
+    /// The agent that it comes from, if one.
+    pub agent: Option<AgentName>,
     pub title: String,
     /// What the approval is for, which the hold shows as its reason.
     pub hold_reason: String,
@@ -126,7 +128,13 @@ impl ProposalDraft<'_> {
     ) -> Result<RequestId> {
         let lane = LaneName::main();
         let request = format!("# {}\n\n{}\n", self.title, self.hold_reason);
-        let header = vec![ticket_header_field(&self.ticket())];
+        let header = vec![
+            (
+                HeaderKey::Agent,
+                self.agent.as_ref().map(ToString::to_string),
+            ),
+            ticket_header_field(&self.ticket()),
+        ];
         let should_run = false;
         let registrar = Registrar::open(workspace, &lane, &self.goal)?;
         let id =

@@ -91,6 +91,10 @@ fn record_lines(
             serde_json::Value::from(decision.inputs.clone())
         );
     }
+    if !decision.annotations.is_empty() {
+        let json = serde_json::json!(decision.annotations).to_string();
+        text += &format!("annotations {}\n", Digest::from_content(json));
+    }
     text
 }
 
@@ -109,7 +113,10 @@ impl<'a> DecisionStatement<'a> {
         decision: &Decision,
     ) -> bool {
         let expected = record_lines(workspace, number, record, decision);
-        self.0.starts_with(&expected) && decision.manifest.digest() == decision.digest
+        // The audit line comes next, so a record cannot drop one of the optional lines.
+        let rest = self.0.strip_prefix(&expected);
+        rest.is_some_and(|rest| rest.starts_with("audit "))
+            && decision.manifest.digest() == decision.digest
     }
 
     /// Returns the value of `key`: `brief.r1` for the line `hold brief.r1`.

@@ -67,6 +67,9 @@ pub enum Proposal {
         /// Each path that was given through a link, with the path that it led to.
         #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
         links: BTreeMap<String, String>,
+        /// The attempt whose worker asks, and waits for the answer.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        asker: Option<RequestId>,
     },
 }
 
@@ -235,13 +238,6 @@ impl HubTicket {
     /// Whether the request is only a record, which nothing runs.
     pub fn is_hub_record(&self) -> bool {
         !matches!(self.part, TicketKind::Step(_) | TicketKind::Action(_))
-    }
-
-    pub fn proposal(&self) -> Option<&Proposal> {
-        match &self.part {
-            TicketKind::Proposal(proposal) => Some(proposal),
-            _ => None,
-        }
     }
 
     /// Returns the attempts whose work a check or a result puts before the operator.

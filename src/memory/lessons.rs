@@ -16,6 +16,7 @@ use crate::base::error::{Error, Result};
 use crate::base::id::AgentName;
 use crate::base::phrase::say;
 use crate::document::decision::DecisionVerb;
+use crate::document::decision::without_comment_quotes;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
 
@@ -183,7 +184,7 @@ fn last_rework_reason(ctx: &Context, attempt: &Attempt) -> Result<String> {
         .into_iter()
         .max_by_key(|(is_own, recorded)| (*is_own, recorded.at));
     match last {
-        Some((_, recorded)) => Ok(recorded.decision.note.clone()),
+        Some((_, recorded)) => Ok(without_comment_quotes(&recorded.decision.note)),
         None => Err(Error::refused(say!("error.no_rework", id = &attempt.id))),
     }
 }

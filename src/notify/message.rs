@@ -79,7 +79,7 @@ fn task_subject<'a>(ctx: &Context, id: &'a TaskId) -> Result<Subject<'a>> {
     Ok(Subject::Task {
         id,
         progress: task_progress(task.items.iter()),
-        summary: build_task_report(ctx, &task)?.summary,
+        summary: build_task_report(ctx, &task, task.contract.lang())?.summary,
         request_source: task.contract.request_source,
         requested_by: task.contract.requested_by,
     })

@@ -14,11 +14,15 @@ use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::truncate_chars;
 use crate::base::vocabulary::{Verdict, Vocabulary, fold_spelling};
 use crate::config::policy::Policy;
+use crate::document::decision::short_file_name;
 use crate::document::guard::GuardedAct;
 use crate::evidence::{Claim, ClaimFinding, FindingSeverity};
 
 /// The limit keeps one rule, such as that for prices, from burying the other rules' remarks.
 const MAX_REMARKS_PER_RULE: usize = 5;
+/// Prices and deadlines are counted up to this number.
+const MAX_COUNTED_MENTIONS: usize = 1000;
+const GATE_KEY_PREFIX: &str = "evidence:";
 
 const ESCALATE: RemarkSeverity = RemarkSeverity::Fault(Verdict::Escalate);
 const HOLD: RemarkSeverity = RemarkSeverity::Fault(Verdict::Hold);
@@ -55,6 +59,13 @@ pub fn review_by_rules(policy: &Policy, work: WorkerSubmission) -> RuleReview {
         None => Verdict::Pass,
     };
     RuleReview { verdict, remarks }
+}
+
+impl ReviewRemark {
+    /// Whether the remark only passes on a finding of the evidence gate.
+    pub fn repeats_gate(&self) -> bool {
+        self.key.starts_with(GATE_KEY_PREFIX)
+    }
 }
 
 impl RemarkSeverity {
@@ -110,7 +121,7 @@ fn gate_remark(
     severity: RemarkSeverity,
 ) -> ReviewRemark {
     let file = claim.file.as_deref().unwrap_or(RESPONSE_NAME);
-    let place = format!("{file}:{}", claim.line);
+    let place = format!("{}:{}", short_file_name(file), claim.line);
     let what = finding.phrase();
 
     // Neither the key nor the message may repeat private data.
@@ -126,7 +137,7 @@ fn gate_remark(
         Some(fix) => say!("remark.unsupported", place = place, what = what, fix = fix),
         None => say!("remark.unchecked", place = place, what = what),
     };
-    remark(severity, format!("evidence:{reason}"), phrase)
+    remark(severity, format!("{GATE_KEY_PREFIX}{reason}"), phrase)
 }
 
 fn missing_sections_remark(work: WorkerSubmission) -> Option<ReviewRemark> {
@@ -162,19 +173,44 @@ fn commitment_remarks(
 }
 
 fn price_remarks(submission: &ParsedSubmission, commitments: &[CueMatch]) -> Vec<ReviewRemark> {
-    let quotes = quote_mentions(submission, RiskCue::Price, commitments);
-    first_distinct(quotes.map(|quote| {
-        let phrase = say!("remark.price", seen = quote);
-        remark(RemarkSeverity::Approval, "price", phrase)
-    }))
+    approval_remarks(
+        "price",
+        quote_mentions(submission, RiskCue::Price, commitments),
+        |quote| say!("remark.price", seen = quote),
+        |count| say!("remark.more_prices", n = count),
+    )
 }
 
 fn deadline_remarks(submission: &ParsedSubmission, commitments: &[CueMatch]) -> Vec<ReviewRemark> {
-    let quotes = quote_mentions(submission, RiskCue::Deadline, commitments);
-    first_distinct(quotes.map(|quote| {
-        let phrase = say!("remark.deadline", seen = quote);
-        remark(RemarkSeverity::Approval, "deadline", phrase)
-    }))
+    approval_remarks(
+        "deadline",
+        quote_mentions(submission, RiskCue::Deadline, commitments),
+        |quote| say!("remark.deadline", seen = quote),
+        |count| say!("remark.more_deadlines", n = count),
+    )
+}
+
+/// Asks for approval of each of the first few distinct `quotes`, and counts the rest in one remark.
+fn approval_remarks(
+    key: &str,
+    quotes: impl Iterator<Item = String>,
+    name_one: fn(String) -> Phrase,
+    count_rest: fn(usize) -> Phrase,
+) -> Vec<ReviewRemark> {
+    let mut seen = HashSet::new();
+    let mut distinct = quotes
+        .take(MAX_COUNTED_MENTIONS)
+        .filter(|quote| seen.insert(quote.clone()));
+    let first_quotes = distinct.by_ref().take(MAX_REMARKS_PER_RULE);
+    let mut phrases: Vec<Phrase> = first_quotes.map(name_one).collect();
+    let rest = distinct.count();
+    if rest > 0 {
+        phrases.push(count_rest(rest));
+    }
+    phrases
+        .into_iter()
+        .map(|phrase| remark(RemarkSeverity::Approval, key, phrase))
+        .collect()
 }
 
 /// Quotes each mention of `cue`, except on the lines of `commitments`, which have a remark already.

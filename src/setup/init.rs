@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::base::error::Result;
 use crate::base::id::LaneName;
 use crate::base::phrase::{Lang, Phrase};
-use crate::base::{commit, process_tree};
-use crate::config::settings::RunnerProgram;
+use crate::base::text::decode_for_rewriting;
+use crate::base::{commit, process_tree, read};
+use crate::config::settings::{RunnerProgram, declared_lang};
 use crate::config::templates;
 use crate::run::runners::find_executable;
 use crate::run::sandbox;
@@ -88,6 +89,34 @@ pub fn init_workspace(dir: &Path, judge: Option<&str>, lang: Lang) -> Result<Ini
         watches_only,
         sandbox_off_reason,
     })
+}
+
+/// Sets `lang` in the workspace's settings, and leaves the rest of the file as it is.
+pub fn remember_lang(workspace: &Workspace, lang: Lang) -> Result<()> {
+    let path = workspace.abs(SETTINGS_FILE);
+    let bytes = read::read_existing_bytes(&path, read::MAX_DOCUMENT_BYTES)?;
+    let text = decode_for_rewriting(&bytes).map_err(|error| error.in_file(SETTINGS_FILE))?;
+    if declared_lang(&text) == Some(lang) {
+        return Ok(());
+    }
+
+    // A key of the file itself has to stand above its first table.
+    let mut lines: Vec<&str> = text.lines().collect();
+    let first_table = lines
+        .iter()
+        .position(|line| line.trim_start().starts_with('['))
+        .unwrap_or(lines.len());
+    let is_setting = |line: &&str| {
+        line.split('=')
+            .next()
+            .is_some_and(|key| key.trim() == "lang")
+    };
+    let setting = format!("lang = {:?}", lang.code());
+    match lines[..first_table].iter().position(is_setting) {
+        Some(index) => lines[index] = &setting,
+        None => lines = [&[setting.as_str(), ""], lines.as_slice()].concat(),
+    }
+    commit::replace_file(&path, lines.join("\n") + "\n")
 }
 
 fn main_lane_has_responses(workspace: &Workspace) -> bool {

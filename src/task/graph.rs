@@ -153,6 +153,11 @@ fn attempt_state(task: &Task, attempt: &Attempt) -> NodeState {
         return NodeState::Held;
     }
 
+    // The answer to a brief for the manual runner comes in as the next revision.
+    if attempt.pasted_answer().is_some() {
+        return NodeState::Done;
+    }
+
     let is_latest = attempt.superseded_by.is_none();
     match attempt_disposition(attempt) {
         Disposition::EndedByPerson => NodeState::Ended,

@@ -1,4 +1,4 @@
-//! Where each part of the screen lies. Panes do not grow or shrink as work comes and goes.
+//! Where each part of the screen lies.
 
 use ratatui::layout::{Margin, Rect};
 
@@ -9,6 +9,8 @@ use super::state::App;
 const MIN_WIDE_WIDTH: u16 = 120;
 /// On a narrower one still, the panes and the detail take turns.
 const MIN_SPLIT_WIDTH: u16 = 72;
+/// A shorter screen has no row to spare for the names of the screens.
+const MIN_TWO_ROW_HEADER_HEIGHT: u16 = 20;
 /// Beside the detail, the panes take two fifths of the width, within these limits.
 const MIN_PANE_WIDTH: u16 = 40;
 const MAX_PANE_WIDTH: u16 = 64;
@@ -16,6 +18,8 @@ const MAX_PANE_WIDTH: u16 = 64;
 #[derive(Default)]
 pub struct ScreenLayout {
     pub header: Rect,
+    /// A row for the screens' names, where the header is too narrow for both them and the status.
+    pub screen_tabs: Option<Rect>,
     pub body: Rect,
     pub footer: Rect,
     pub panes: Vec<(PaneRef, Rect)>,
@@ -68,10 +72,17 @@ pub fn frame_rows(pane: PaneRef) -> u16 {
 impl ScreenLayout {
     pub fn compute(app: &App, terminal: Rect) -> Self {
         let row_at = |y| Rect::new(terminal.x, y, terminal.width, 1).intersection(terminal);
-        let body = terminal.inner(Margin::new(0, 1));
+        let mut body = terminal.inner(Margin::new(0, 1));
+        let mut screen_tabs = None;
+        if terminal.width < MIN_WIDE_WIDTH && terminal.height >= MIN_TWO_ROW_HEADER_HEIGHT {
+            screen_tabs = Some(row_at(1));
+            body.y += 1;
+            body.height -= 1;
+        }
         let BodyLayout { panes, detail } = app.screen.layout(app, body);
         Self {
             header: row_at(0),
+            screen_tabs,
             body,
             footer: row_at(terminal.height.saturating_sub(1)),
             panes,

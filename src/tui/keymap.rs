@@ -17,9 +17,11 @@ vocabulary! {
         Undo = "undo", Mark = "mark", DismissPast = "dismiss_past", Lesson = "lesson",
         Zoom = "zoom", Source = "source", Copy = "copy", Open = "open", Edit = "edit",
         Cancel = "cancel", NewTask = "new_task", FollowUp = "follow_up", Suggested = "suggested", Retry = "retry", Resend = "resend", Pause = "pause", Trust = "trust",
+        NextDoubt = "next_doubt", PreviousDoubt = "previous_doubt", Accept = "accept", Comment = "comment", Sort = "sort", MarkClean = "mark_clean",
         Down = "down", Up = "up", Right = "right", Left = "left",
         NextPane = "next_pane", PreviousPane = "previous_pane", First = "first", Last = "last",
         PageDown = "page_down", PageUp = "page_up", ScrollDown = "scroll_down", ScrollUp = "scroll_up",
+        NextItem = "next_item", PreviousItem = "previous_item", PreviousMatch = "previous_match",
         NextTab = "next_tab", PreviousTab = "previous_tab", NextPart = "next_part", PreviousPart = "previous_part",
         Actions = "actions", Triage = "triage", Tasks = "tasks", Routing = "routing",
         Memory = "memory", Schedule = "schedule", Audit = "audit", Filter = "filter", Palette = "palette", Help = "help", Back = "back",
@@ -34,6 +36,7 @@ impl ConsoleCommand {
             Self::Approve => Some(say!("help.decide")),
             Self::Zoom => Some(say!("help.use")),
             Self::Cancel => Some(say!("help.steer")),
+            Self::NextDoubt => Some(say!("help.review")),
             Self::Down => Some(say!("help.move")),
             Self::Actions => Some(say!("help.console")),
             _ => None,
@@ -64,6 +67,8 @@ impl ConsoleCommand {
             Self::Trust,
             Self::FollowUp,
             Self::Suggested,
+            Self::Accept,
+            Self::Comment,
         ];
         self.verb().is_some() || others.contains(&self)
     }

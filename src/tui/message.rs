@@ -8,6 +8,7 @@ use crossterm::event::KeyEvent;
 use ratatui::layout::Size;
 use ratatui::text::Line;
 
+use super::diff::{ChangeCount, Comparison};
 use super::keymap::ConsoleCommand;
 use super::screen::{PaneRef, ScreenJob, ScreenJobResult};
 use super::screens::RowId;
@@ -15,12 +16,13 @@ use super::state::DetailTab;
 use crate::base::digest::Manifest;
 use crate::base::error::Result;
 use crate::base::id::{HoldId, RequestId, TaskId};
-use crate::base::phrase::Phrase;
+use crate::base::phrase::{Lang, Phrase};
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::checks::attempt_evidence::AttemptEvidence;
-use crate::document::decision::DecisionVerb;
+use crate::checks::marked::MarkedText;
+use crate::document::decision::{Annotations, DecisionVerb};
 use crate::engine::EngineUpdate;
-use crate::evidence::MarkedRange;
+use crate::evidence::Claim;
 use crate::queue::bundle::BundleFile;
 use crate::queue::hold::Hold;
 use crate::queue::item::QueueItem;
@@ -50,7 +52,7 @@ pub enum AppMessage {
 /// A part of the detail that has been read for the first time, or has changed.
 pub enum DetailUpdate {
     Attempt(Result<Arc<LoadedAttempt>>),
-    Comparisons(Vec<(CompareRelation, Arc<AttemptDetail>)>),
+    Comparisons(Arc<Vec<Comparison>>),
     Log(LogTail),
     Task(Arc<LoadedTask>),
 }
@@ -70,6 +72,7 @@ pub enum HitTarget {
     Detail,
     Tab(DetailTab),
     Part(usize),
+    Passage(usize),
     Command(ConsoleCommand),
     MenuChoice(usize),
     Key(KeyEvent),
@@ -77,21 +80,29 @@ pub enum HitTarget {
     OutsideOverlay,
 }
 
+#[derive(PartialEq)]
 pub struct LoadedAttempt {
-    pub detail: AttemptDetail,
+    pub detail: Arc<AttemptDetail>,
     pub evidence: Option<AttemptEvidence>,
+    /// The texts that the Report tab shows, the deliverable first.
+    pub texts: Vec<MarkedText>,
+    /// How many files of a project the attempt has changed, and how many lines.
+    pub changes: Option<(usize, ChangeCount)>,
     /// The context pack that the attempt's agent got.
     pub context_pack: String,
 }
 
 impl LoadedAttempt {
-    /// The wrong and the doubtful parts of a file.
-    pub fn marks(&self, file: &BundleFile) -> Vec<MarkedRange> {
-        self.evidence
-            .as_ref()
-            .map(|evidence| evidence.marked_spans(file))
-            .unwrap_or_default()
+    pub fn claims(&self) -> &[Claim] {
+        self.evidence.as_ref().map_or(&[], AttemptEvidence::claims)
     }
+}
+
+/// What an attempt has changed in a project, as git wrote it.
+pub struct LoadedPatch {
+    pub name: String,
+    pub text: String,
+    pub is_cut: bool,
 }
 
 pub struct LoadedTask {
@@ -141,10 +152,21 @@ pub struct DetailQuery {
     pub serial: u64,
     pub item: Arc<QueueItem>,
     /// None unless the Diff tab is open.
-    pub comparisons: Option<Vec<(CompareRelation, Arc<QueueItem>)>>,
+    pub comparisons: Option<ComparisonQuery>,
     pub wants_log: bool,
     /// Every item of the item's task, so that a change to any of them makes a new query.
     pub task_items: Vec<Arc<QueueItem>>,
+    /// The language of the task's report.
+    pub lang: Lang,
+}
+
+/// What the Diff tab compares the item with.
+#[derive(Clone, PartialEq)]
+pub struct ComparisonQuery {
+    pub related: Vec<(CompareRelation, Arc<QueueItem>)>,
+    pub is_item_marked: bool,
+    /// The item as the operator saw it, if its files have changed since.
+    pub outdated: Option<Arc<AttemptDetail>>,
 }
 
 /// Work that runs off the UI thread, and reports back with an [`AppMessage`].
@@ -161,7 +183,10 @@ pub enum ConsoleJob {
     Retry(Arc<QueueItem>),
     Resend(Arc<QueueItem>),
     Submit(Box<Submission>),
+    /// Notes that the report of this intake's task has been on the screen.
     MarkRead(Arc<QueueItem>),
+    /// Takes the results of these intakes' tasks off the queue, at the operator's word.
+    FinishReading(Vec<Arc<QueueItem>>),
     SaveLesson(Arc<QueueItem>, String),
     Screen(ScreenJob),
     SetPaused(bool),
@@ -180,6 +205,24 @@ pub struct DecisionTarget {
     pub hold: Hold,
     /// None for a hold that is dismissed unread.
     pub seen_manifest: Option<Manifest>,
+    /// The comments and the accepted doubts. Until the dialog opens, this has only the wrong claims.
+    pub annotations: Annotations,
+}
+
+impl DecisionTarget {
+    /// Returns the hold of `item` as `loaded` has it, or `None` if it has no hold there.
+    pub fn as_loaded(item: &Arc<QueueItem>, loaded: &LoadedAttempt) -> Option<Self> {
+        let mut annotations = Annotations::default();
+        if let Some(evidence) = &loaded.evidence {
+            annotations.unseen_wrong = evidence.wrong_claims_besides(&[]);
+        }
+        Some(Self {
+            item: item.clone(),
+            hold: *loaded.detail.item.hold.clone()?,
+            seen_manifest: Some(loaded.detail.bundle.manifest.clone()),
+            annotations,
+        })
+    }
 }
 
 /// A decision that this console made.
@@ -206,6 +249,8 @@ pub enum JobOutcome {
     /// The notice says that the task is under way, or as an error why it needs the operator.
     Submitted(TaskId, Result<Phrase, Phrase>),
     Trusted,
+    /// The intakes that are now marked as read, and why any other is not.
+    ReadingFinished(Vec<Arc<QueueItem>>, Option<Phrase>),
     PathsListed(Vec<String>),
     LoadedForCopy(String, Phrase),
     LoadedForEdit(Arc<LoadedAttempt>, Box<BundleFile>, String),

@@ -2,12 +2,14 @@
 //!
 //! `io` turns keys, engine updates and finished jobs into messages. `App::update`, in `state`,
 //! applies each message and returns effects, which `io` carries out. `view` turns the state into a
-//! frame, and `detail` lays out the text of the selected row. Only `io` does I/O.
+//! frame, and `detail` lays out the text of the selected row. `diff` has what its Diff tab
+//! compares. Only `io` does I/O.
 //!
 //! `screens/` holds everything that is particular to one screen. The rest
 //! is the shell, which knows a screen only through the traits in `screen.rs`.
 
 mod detail;
+mod diff;
 mod field;
 mod geometry;
 mod io;
@@ -16,6 +18,7 @@ mod message;
 mod row;
 mod screen;
 mod screens;
+mod search_index;
 mod state;
 mod theme;
 mod view;

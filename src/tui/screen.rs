@@ -107,6 +107,11 @@ pub trait Pane: Sync {
         self.row_count(app)
     }
 
+    /// Words after the title's number, such as the order of the rows.
+    fn title_note(&self, _app: &App) -> Option<Phrase> {
+        None
+    }
+
     /// How many lines stay above the rows while they scroll.
     fn heading_rows(&self) -> u16 {
         0
@@ -142,10 +147,12 @@ pub enum ScreenEvent<'a> {
     /// More of the queue has been read at start-up, and the operator has not pressed a key yet.
     QueueLoading,
     FilterChanged,
+    /// The detail's attempt has been read, for the first time or after a change.
+    AttemptLoaded,
     /// The operator will want to see this attempt next, such as a revision that they just made.
     AttemptWanted(&'a RequestId),
     TaskSubmitted(&'a TaskId),
-    /// The operator has decided the hold that the detail shows.
+    /// The operator has decided the hold that the detail shows, or has finished reading its result.
     ShownHoldDecided,
     /// A decision made in this console has taken effect, or has failed to. Every screen is told.
     DecisionFinished(&'a RequestId),

@@ -23,7 +23,7 @@ use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::decision::decide::{
     AppliedDecision, DecisionInput, decide_and_apply, error_after_decision, unrouted_answer_warning,
 };
-use crate::document::decision::{DecisionVerb, HoldKind, LaneNotification};
+use crate::document::decision::{Annotations, DecisionVerb, HoldKind, LaneNotification};
 use crate::memory::lessons::save_lesson_from_attempt;
 use crate::notify::spawn_notifier;
 use crate::queue::context::Context;
@@ -99,6 +99,7 @@ impl DecisionOptions {
         DecisionInput {
             verb,
             note: self.message.unwrap_or_default(),
+            annotations: Annotations::default(),
             sources: Vec::new(),
             seen_digest: self.digest,
             seen_kind: None,
@@ -186,6 +187,14 @@ fn decide_and_print(
         out.warn(&warning);
     }
     warn_if_undelivered(&applied, out);
+    let unseen_wrong = &applied.decision.annotations.unseen_wrong;
+    if let Some(first) = unseen_wrong.first() {
+        out.warn(&say!(
+            "done.unseen_wrong",
+            n = unseen_wrong.len(),
+            quote = first.readable_quote()
+        ));
+    }
 
     // The decision is on disk, so an escalation is announced even if printing fails.
     let print_result = out
@@ -230,6 +239,8 @@ pub struct DecisionJson {
     /// The sources that an answer or a rework has added.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     inputs: Vec<String>,
+    #[serde(flatten)]
+    annotations: Annotations,
     expires_at: Option<Timestamp>,
     signed: bool,
 }
@@ -246,6 +257,7 @@ impl DecisionJson {
             release: decision.release,
             next_request_id: applied.next_request.clone(),
             inputs: decision.inputs.clone(),
+            annotations: decision.annotations.clone(),
             expires_at: decision.expires_at,
             signed: decision.signature.is_some(),
         }

@@ -15,7 +15,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::layout::{DASH, print_table, short_cell};
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::setup::adopt::{AdoptableAgent, adopt_agents, find_adoptable_agents, json_on_one_line};
-use crate::setup::init::{InitOutcome, init_workspace, judge_to_offer};
+use crate::setup::init::{InitOutcome, init_workspace, judge_to_offer, remember_lang};
 use crate::workspace::layout::REGISTRY_FILES;
 
 const MAX_DESCRIPTION_WIDTH: usize = 56;
@@ -47,6 +47,9 @@ pub fn run(invocation: &Invocation, args: InitArgs, out: CliOutput) -> Result<Co
         .unwrap_or(Path::new("."));
     let judge = offer_judge(dir, out)?;
     let init = init_workspace(dir, judge, out.lang)?;
+    if let Some(lang) = invocation.lang_flag {
+        remember_lang(&init.workspace, lang)?;
+    }
     if init.watches_only {
         out.warn(&say!("cli.watches_only"));
     }

@@ -8,7 +8,7 @@ use crate::base::parallel::parallel_map;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::escape_for_terminal_line;
 use crate::base::time::age_phrase;
-use crate::base::vocabulary::ParsedWord;
+use crate::base::vocabulary::{ParsedWord, State};
 use crate::cli::json::AttemptJson;
 use crate::cli::layout::{DASH, print_table};
 use crate::cli::output::{CliOutput, CommandOutcome};
@@ -73,12 +73,17 @@ fn table_row(attempt: &Attempt, now: Timestamp, lang: Lang) -> Vec<String> {
         Some(phrase) => phrase.text(lang),
         None => DASH.to_owned(),
     };
+    let status = if attempt.has_state(State::Failed) {
+        attempt.telling_status()
+    } else {
+        attempt.status()
+    };
     let exit = attempt.exit();
     let exit_status = exit.nonzero_status().or(exit.exit_code);
     vec![
         attempt.id.to_string(),
-        cell(attempt.state().as_ref().map(ParsedWord::label)),
-        cell(attempt.status().map(ParsedWord::label)),
+        cell(attempt.state_label()),
+        cell(status.map(ParsedWord::label)),
         cell(attempt.verdict_label()),
         cell(exit_status.map(Phrase::verbatim)),
         cell(attempt.agent().map(Phrase::verbatim)),

@@ -1,6 +1,7 @@
 //! `sophie report`: prints a task's report, and marks the task as read.
 
 use crate::base::error::Result;
+use crate::base::phrase::Lang;
 use crate::cli::flags::IdArg;
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::queue::context::Context;
@@ -10,11 +11,17 @@ use crate::task::report::build_task_report;
 
 pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome> {
     let task = ctx.queue().resolve_task(&args.id)?;
-    let report = build_task_report(ctx, &task)?;
+    // English is what a locale gives by default, so it does not overrule the task's own language.
+    let lang = if out.lang == Lang::Ko && !out.json {
+        Lang::Ko
+    } else {
+        task.contract.lang()
+    };
+    let report = build_task_report(ctx, &task, lang)?;
     if out.json {
         out.print_json(&report)?;
     } else {
-        out.print_escaped(&report.to_markdown(task.contract.lang()))?;
+        out.print_escaped(&report.to_markdown(lang))?;
     }
 
     if let Some(intake) = task.latest(INTAKE) {

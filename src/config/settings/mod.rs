@@ -23,7 +23,7 @@ use serde::{Deserialize, Deserializer};
 use super::bad_value::{BadValue, deserialize_count, deserialize_times};
 use crate::base::error::ParseError;
 use crate::base::id::{AgentName, LaneName, RunnerName};
-use crate::base::phrase::{Phrase, say};
+use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::{closest_match, line_number_at};
 use crate::base::time::parse_duration;
 
@@ -40,6 +40,8 @@ const DEFAULT_LANE_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The language for those who have chosen none of their own.
+    pub lang: Option<Lang>,
     pub dispatch: DispatchSettings,
     pub lanes: BTreeMap<LaneName, LaneSettings>,
     pub runners: BTreeMap<RunnerName, RunnerSettings>,
@@ -52,6 +54,18 @@ pub struct Settings {
     pub review: ReviewSettings,
     pub wiki: wiki::WikiSettings,
     pub memory: memory::MemorySettings,
+}
+
+/// Reads only `lang`, so that a fault elsewhere in the settings is reported in that language.
+pub fn declared_lang(settings_text: &str) -> Option<Lang> {
+    #[derive(Deserialize)]
+    struct OnlyLang {
+        lang: Option<Lang>,
+    }
+    let first_table = settings_text.find("\n[").unwrap_or(settings_text.len());
+    parse_toml::<OnlyLang>(&settings_text[..first_table])
+        .ok()?
+        .lang
 }
 
 impl Settings {

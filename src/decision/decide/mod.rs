@@ -22,10 +22,10 @@ use crate::base::id::{HoldId, RequestId};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
-use crate::checks::attempt_evidence::build_evidence_package;
+use crate::checks::attempt_evidence::{build_evidence_package, load_evidence};
 use crate::document::decision::{
-    Decision, DecisionState, DecisionVerb, HoldEvent, HoldKind, HoldRecord, RecordedDecision,
-    ReopenReason,
+    Annotations, Decision, DecisionState, DecisionVerb, HoldEvent, HoldKind, HoldRecord,
+    RecordedDecision, ReopenReason, without_comment_quotes,
 };
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
@@ -43,6 +43,8 @@ pub const MAX_NOTE_BYTES: usize = 64 << 10;
 pub struct DecisionInput {
     pub verb: DecisionVerb,
     pub note: String,
+    /// The comments, and the doubts that the person has accepted.
+    pub annotations: Annotations,
     /// The files and URLs to add as sources, besides those that the note marks.
     pub sources: Vec<PathBuf>,
     /// The digest of the files that the person saw. If they have changed, the decision is refused.
@@ -53,6 +55,17 @@ pub struct DecisionInput {
     pub expires_after: Option<Duration>,
     /// Whether signing may ask for a passphrase at the terminal.
     pub may_prompt: bool,
+}
+
+impl DecisionInput {
+    /// Returns the note, with the comments after it if this decision sends them on.
+    fn full_note(&self) -> String {
+        if self.verb.sends_comments() {
+            self.annotations.append_comments_to(&self.note)
+        } else {
+            self.note.trim().to_owned()
+        }
+    }
 }
 
 /// A decision that has taken effect.
@@ -88,7 +101,8 @@ pub fn record_decision(
             // An answer that is pasted from a chat is a model's text, and may add nothing.
             let is_own_words = current.is_instruction(&decision);
             let note = if is_own_words { &decision.note } else { "" };
-            decision.inputs = add_sources(ctx, current, &input.sources, note)?;
+            let own_words = without_comment_quotes(note);
+            decision.inputs = add_sources(ctx, current, &input.sources, &own_words)?;
         }
         let event = HoldEvent::Decision(decision);
         let mut record = HoldRecord::new(&current.id, &hold.id, &ctx.user, event, now);
@@ -139,14 +153,24 @@ fn build_decision(
         Some(lifetime) if release => now.checked_add(undo_window + lifetime).ok(),
         _ => None,
     };
+    let note = input.full_note();
     let evidence_package = match input.verb {
-        DecisionVerb::Escalate => Some(build_evidence_package(ctx, detail, &input.note)),
+        DecisionVerb::Escalate => Some(build_evidence_package(ctx, detail, &note)),
         _ => None,
     };
+    let mut annotations = input.annotations.clone();
+    let accepts_work = release || hold.outcome(input.verb) == DecisionOutcome::ResumeTask;
+    if input.verb == DecisionVerb::Approve
+        && accepts_work
+        && let Some(evidence) = load_evidence(ctx, detail)
+    {
+        annotations.unseen_wrong = evidence.wrong_claims_besides(&annotations.accepted_doubts);
+    }
     Decision {
         decision: input.verb,
         kind: hold.kind,
-        note: input.note.trim().to_owned(),
+        note,
+        annotations,
         inputs: Vec::new(),
         release,
         effective_at: now.checked_add(undo_window).unwrap_or(Timestamp::MAX),

@@ -48,7 +48,8 @@ pub fn validate_decision(detail: &AttemptDetail, hold: &Hold, input: &DecisionIn
         check_releasable(detail, id)?;
     }
 
-    if hold.needs_note(input.verb) && input.note.trim().is_empty() {
+    let note = input.full_note();
+    if hold.needs_note(input.verb) && note.is_empty() {
         return Err(Error::invalid(say!(
             "error.needs_reason",
             id = id,
@@ -56,7 +57,7 @@ pub fn validate_decision(detail: &AttemptDetail, hold: &Hold, input: &DecisionIn
             kind = kind
         )));
     }
-    if input.note.len() > MAX_NOTE_BYTES {
+    if note.len() > MAX_NOTE_BYTES {
         return Err(Error::invalid(say!(
             "error.long_note",
             most = MAX_NOTE_BYTES >> 10

@@ -55,6 +55,7 @@ pub fn renew_release_for_action(
 
     // What the person saw was the action's hold, not the result's.
     let renewal = DecisionInput {
+        annotations: Default::default(),
         seen_digest: None,
         seen_kind: None,
         ..approval.clone()

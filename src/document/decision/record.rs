@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Annotations;
 use crate::base::digest::{Digest, Manifest, ManifestChange};
 use crate::base::error::ParseError;
 use crate::base::id::{HoldId, RequestId};
@@ -75,6 +76,9 @@ pub struct Decision {
     /// The sources that an answer or a rework adds to the work, as paths in the workspace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub inputs: Vec<String>,
+    /// The note of a rework or an escalation has the comments too, for those who read only that.
+    #[serde(flatten)]
+    pub annotations: Annotations,
     /// Whether the decision lets the work go out.
     pub release: bool,
     /// When the time for an undo ends.
@@ -163,6 +167,23 @@ vocabulary! {
     }
 }
 
+impl EvidencePackage {
+    /// Returns each field with the name that a person reads, in the order in which they are shown.
+    pub fn labelled_fields(&self) -> [(Phrase, &[String]); 6] {
+        [
+            (say!("package.source"), &self.source),
+            (say!("package.work_done"), &self.work_done),
+            (say!("package.verification"), &self.verification),
+            (say!("package.risk"), &self.risk),
+            (say!("package.path"), &self.path),
+            (
+                say!("package.next_action"),
+                std::slice::from_ref(&self.next_action),
+            ),
+        ]
+    }
+}
+
 impl Decision {
     pub fn is_approval(&self) -> bool {
         self.decision == DecisionVerb::Approve
@@ -236,7 +257,7 @@ impl HoldRecord {
     /// Describes the record in one line, for a person who reads the hold's history.
     pub fn phrase(&self) -> Phrase {
         match &self.event {
-            HoldEvent::Decision(decision) => self.decision_phrase(decision),
+            HoldEvent::Decision(decision) => self.decision_phrase(decision, &decision.note),
             HoldEvent::Undo { .. } => say!("record.undone", by = &self.by),
             HoldEvent::Changed { changes, .. } => {
                 let changes = ManifestChange::list_phrase(changes);
@@ -258,7 +279,8 @@ impl HoldRecord {
         }
     }
 
-    fn decision_phrase(&self, decision: &Decision) -> Phrase {
+    /// Describes the record's decision, with `note` as its reason.
+    pub fn decision_phrase(&self, decision: &Decision, note: &str) -> Phrase {
         let mut phrase = say!(
             "record.decided",
             verb = decision.decision.label(),
@@ -274,15 +296,34 @@ impl HoldRecord {
             }
         }
 
-        if decision.note.is_empty() {
-            phrase
+        let mut parts = vec![phrase];
+        let annotations = &decision.annotations;
+        if !annotations.accepted_doubts.is_empty() {
+            parts.push(say!(
+                "record.accepted",
+                n = annotations.accepted_doubts.len()
+            ));
+        }
+        if !annotations.unseen_wrong.is_empty() {
+            parts.push(say!(
+                "record.unseen_wrong",
+                n = annotations.unseen_wrong.len()
+            ));
+        }
+        if note.is_empty() {
+            Phrase::list(parts)
         } else {
-            say!("common.because", what = phrase, why = &decision.note)
+            say!("common.because", what = Phrase::list(parts), why = note)
         }
     }
 }
 
 impl DecisionVerb {
+    /// Whether the person's comments go to someone with this decision.
+    pub fn sends_comments(self) -> bool {
+        matches!(self, Self::Rework | Self::Escalate | Self::Answer)
+    }
+
     /// Whether the decision leads to more work, which can be given more to work from.
     pub fn may_add_sources(self) -> bool {
         matches!(self, Self::Answer | Self::Rework)

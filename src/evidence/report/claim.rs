@@ -9,6 +9,7 @@ use super::Citation;
 use super::finding::ClaimFinding;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{Vocabulary, vocabulary};
+use crate::document::decision::Passage;
 
 vocabulary! {
     /// How far a claim's lines bear it out.
@@ -141,6 +142,31 @@ impl Claim {
         mark
     }
 
+    /// Names the claim in a decision's record.
+    pub fn passage(&self) -> Passage {
+        Passage::new(
+            self.file.as_deref().unwrap_or_default(),
+            self.line,
+            &self.text,
+        )
+    }
+
+    /// Says how each computed value was worked out, and then what was found against the claim.
+    pub fn notes(&self) -> Vec<(Phrase, ClaimMark)> {
+        let mut notes = Vec::new();
+        for value in self.values.iter().filter(|value| value.held) {
+            if let Some(formula) = &value.formula {
+                let value = self.value_text(value);
+                let note = say!("check.formula", value = value, formula = formula);
+                notes.push((note, ClaimMark::Ok));
+            }
+        }
+        for finding in &self.findings {
+            notes.push((finding.phrase(), finding.mark()));
+        }
+        notes
+    }
+
     /// Returns the mark of one value. A value that is not held and has no finding of its own gets
     /// the claim's mark, and at least a doubt.
     pub fn value_mark(&self, value: &ClaimValue) -> ClaimMark {
@@ -223,6 +249,7 @@ impl Claim {
 }
 
 /// The ratings of some claims. Every place that counts claims uses this, so all word it alike.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ClaimTally(Vec<ClaimRating>);
 
 impl ClaimTally {
@@ -260,8 +287,32 @@ impl ClaimTally {
         Some(say!("tally.claims", n = self.0.len(), counts = counts))
     }
 
+    /// Like [`Self::phrase`], in so few words that it fits a narrow line.
+    pub fn short_phrase(&self) -> Option<Phrase> {
+        let n = self.0.len();
+        Some(match self.overall_rating()? {
+            ClaimRating::Wrong | ClaimRating::Doubt => {
+                let marked = [ClaimRating::Wrong, ClaimRating::Doubt];
+                let counts = marked
+                    .iter()
+                    .filter_map(|rating| self.count_phrase(*rating));
+                say!("tally.claims", n = n, counts = Phrase::list(counts))
+            }
+            ClaimRating::ValuesMatch => say!("tally.only_values"),
+            ClaimRating::NotChecked => {
+                let counts = say!("tally.not_checked", n = self.count(ClaimRating::NotChecked));
+                say!("tally.claims", n = n, counts = counts)
+            }
+            ClaimRating::Judged | ClaimRating::Confirmed => say!("tally.all_confirmed", n = n),
+        })
+    }
+
+    pub fn count(&self, rating: ClaimRating) -> usize {
+        self.0.iter().filter(|other| **other == rating).count()
+    }
+
     fn count_phrase(&self, rating: ClaimRating) -> Option<Phrase> {
-        let count = self.0.iter().filter(|other| **other == rating).count();
+        let count = self.count(rating);
         if count == 0 {
             return None;
         }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, ClaimFinding, ClaimMark};
+use super::{Claim, ClaimMark};
 
 /// A sentence that was wrapped goes on for at most this many lines.
 const MAX_SENTENCE_LINES: usize = 12;
@@ -42,20 +42,37 @@ pub fn find_marked_ranges<'a>(
     text: &str,
     claims: impl Iterator<Item = &'a Claim>,
 ) -> Vec<MarkedRange> {
+    locate_claims(text, claims).1
+}
+
+/// Returns where each of `claims` stands in `text`, and their marks. A claim that has a mark stands
+/// at its first one.
+pub fn locate_claims<'a>(
+    text: &str,
+    claims: impl Iterator<Item = &'a Claim>,
+) -> (Vec<TextPosition>, Vec<MarkedRange>) {
     let mut finder = MarkFinder {
         lines: text.lines().collect(),
-        position: Position { line: 0, offset: 0 },
+        position: TextPosition { line: 0, offset: 0 },
         marks: Vec::new(),
     };
+    let mut positions = Vec::new();
     for claim in claims {
         let start = finder.move_to_claim(claim);
         let mark_count = finder.marks.len();
         finder.mark_values(claim);
-        if finder.marks.len() == mark_count && claim.findings.iter().any(is_about_whole_sentence) {
+        if finder.marks.len() == mark_count && claim.mark() != ClaimMark::Ok {
             finder.mark_sentence(claim, start);
         }
+        positions.push(match finder.marks.get(mark_count) {
+            Some(first) => TextPosition {
+                line: first.line,
+                offset: first.range.start,
+            },
+            None => start,
+        });
     }
-    finder.marks
+    (positions, finder.marks)
 }
 
 /// Returns the values among `marks`, each with its words from `text`.
@@ -90,23 +107,23 @@ impl From<&UnsourcedValue> for MarkedRange {
 }
 
 /// A byte of a line. Lines are counted from 1.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Position {
-    line: usize,
-    offset: usize,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TextPosition {
+    pub line: usize,
+    pub offset: usize,
 }
 
 /// Looks for claims and values in order, each from where the one before it ended.
 struct MarkFinder<'a> {
     lines: Vec<&'a str>,
-    position: Position,
+    position: TextPosition,
     marks: Vec<MarkedRange>,
 }
 
 impl MarkFinder<'_> {
     /// Moves on to where `claim` starts, as nearly as that can be found, and returns that position.
-    fn move_to_claim(&mut self, claim: &Claim) -> Position {
-        self.position = self.position.max(Position {
+    fn move_to_claim(&mut self, claim: &Claim) -> TextPosition {
+        self.position = self.position.max(TextPosition {
             line: claim.line,
             offset: 0,
         });
@@ -127,7 +144,7 @@ impl MarkFinder<'_> {
                 continue;
             };
             let end = start.offset + written.len();
-            self.position = Position {
+            self.position = TextPosition {
                 line: start.line,
                 offset: end,
             };
@@ -144,13 +161,13 @@ impl MarkFinder<'_> {
     }
 
     /// Marks the claim from `start`, up to the end of its line or of its table cell.
-    fn mark_sentence(&mut self, claim: &Claim, start: Position) {
+    fn mark_sentence(&mut self, claim: &Claim, start: TextPosition) {
         let rest_of_line = numbered_line(&self.lines, start.line)
             .and_then(|line| line.get(start.offset..))
             .unwrap_or_default();
         let sentence = &rest_of_line[..rest_of_line.floor_char_boundary(claim.text.len())];
         let end = start.offset + sentence.find('|').unwrap_or(sentence.len());
-        self.position = self.position.max(Position {
+        self.position = self.position.max(TextPosition {
             line: start.line,
             offset: end,
         });
@@ -164,7 +181,7 @@ impl MarkFinder<'_> {
     }
 
     /// Returns where `words` next start, other than inside a longer number.
-    fn find(&self, words: &str) -> Option<Position> {
+    fn find(&self, words: &str) -> Option<TextPosition> {
         let first_line = self.position.line;
         (first_line..first_line + MAX_SENTENCE_LINES).find_map(|line| {
             let skipped = if line == first_line {
@@ -173,7 +190,7 @@ impl MarkFinder<'_> {
                 0
             };
             let offset = find_in_line(numbered_line(&self.lines, line)?, skipped, words)?;
-            Some(Position { line, offset })
+            Some(TextPosition { line, offset })
         })
     }
 }
@@ -196,12 +213,4 @@ fn find_in_line(line: &str, skipped: usize, words: &str) -> Option<usize> {
 
 fn numbered_line<'a>(lines: &[&'a str], number: usize) -> Option<&'a str> {
     lines.get(number.checked_sub(1)?).copied()
-}
-
-fn is_about_whole_sentence(finding: &ClaimFinding) -> bool {
-    let is_by_rules = matches!(
-        finding,
-        ClaimFinding::Opposite { .. } | ClaimFinding::OtherName { .. }
-    );
-    is_by_rules || finding.judge_rank().is_some()
 }

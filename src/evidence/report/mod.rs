@@ -23,7 +23,9 @@ use crate::document::handoff::HandoffField;
 pub use citation::{Citation, LineSpan, NamedCell, SourceLine};
 pub use claim::{Claim, ClaimMark, ClaimRating, ClaimStatus, ClaimTally, ClaimValue, MeaningCheck};
 pub use finding::{ClaimFinding, FindingSeverity, JudgeDoubt, JudgeQuote, SourceLocation};
-pub use marks::{MarkedRange, UnsourcedValue, find_marked_ranges, unsourced_values};
+pub use marks::{
+    MarkedRange, TextPosition, UnsourcedValue, find_marked_ranges, locate_claims, unsourced_values,
+};
 
 /// How much the gate asks of a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -48,6 +48,15 @@ impl Attempt {
         applied.is_some_and(|recorded| recorded.decision.release)
     }
 
+    /// Returns the decision by which a person has sent it back, whether or not that has taken effect.
+    pub fn rework_decision(&self) -> Option<&Decision> {
+        [&self.result_history, &self.stop_history]
+            .into_iter()
+            .filter_map(|history| history.unapplied_decision().or(history.applied_decision()))
+            .map(|recorded| &recorded.decision)
+            .find(|decision| decision.decision == DecisionVerb::Rework)
+    }
+
     /// Whether other work stands still until a person decides this attempt's hold.
     pub fn is_blocking(&self) -> bool {
         let is_decided = self.stop_history.applied_decision().is_some()
@@ -105,7 +114,7 @@ impl Attempt {
     }
 
     /// Whether the decision's note is the work itself, pasted back for the manual runner.
-    fn is_pasted_answer(&self, decision: &Decision) -> bool {
+    pub(super) fn is_pasted_answer(&self, decision: &Decision) -> bool {
         self.cause() == Some(FailureCause::Manual) && decision.decision == DecisionVerb::Answer
     }
 

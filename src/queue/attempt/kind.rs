@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::Attempt;
-use crate::base::id::TaskId;
+use crate::base::id::{RequestId, TaskId};
 use crate::document::decision::DecisionState;
 use crate::document::guard::GateStrictness;
 use crate::document::plan::StepKind;
@@ -63,6 +63,14 @@ impl Attempt {
                 | AttemptKind::Result
                 | AttemptKind::Proposal(_)
         )
+    }
+
+    /// Returns the attempts that did its work: the subjects of a check or a result, or else itself.
+    pub fn ids_of_work(&self) -> &[RequestId] {
+        match self.ticket().map(HubTicket::subjects) {
+            Some(subjects) if !subjects.is_empty() => subjects,
+            _ => std::slice::from_ref(&self.id),
+        }
     }
 
     /// Whether Sophie wrote its response, and so its list of artifacts, as for a task's result or
@@ -138,6 +146,14 @@ impl Attempt {
         matches!(self.kind(), AttemptKind::Proposal(Proposal::Ask { .. }))
             && self.parsed_state().is_none()
             && self.result_history.state == DecisionState::Open
+    }
+
+    /// For a question of `sophie ask`, returns the attempt whose worker has asked it.
+    pub fn asker(&self) -> Option<&RequestId> {
+        match self.proposal()? {
+            Proposal::Ask { asker, .. } => asker.as_ref(),
+            Proposal::Soul(_) => None,
+        }
     }
 
     /// Returns when an open question lapses, if it has a time limit.

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 
 use super::Attempt;
 use crate::base::phrase::{Phrase, say};
-use crate::base::vocabulary::{ParsedWord, Risk, Status, Verdict, Vocabulary};
+use crate::base::vocabulary::{ParsedWord, Risk, State, Status, Verdict, Vocabulary};
+use crate::document::decision::HoldRecord;
+use crate::queue::state::FailureCause;
 
 impl Attempt {
     /// Returns the short facts that head the attempt's detail, in the order in which they are
@@ -34,10 +36,62 @@ impl Attempt {
         }
     }
 
+    /// Returns the state as a person is told it. An attempt that was withdrawn has not failed, and
+    /// a brief for the manual runner has not stopped.
+    pub fn state_label(&self) -> Option<Phrase> {
+        let state = self.state()?;
+        if self.is_in_progress() {
+            return Some(state.label());
+        }
+        Some(match self.cause() {
+            Some(FailureCause::Cancelled) => say!("outcome.cancelled"),
+            Some(FailureCause::Superseded) => say!("outcome.replaced"),
+            Some(FailureCause::Expired) => say!("outcome.expired"),
+            Some(FailureCause::Manual) if self.superseded_by.is_some() => say!("outcome.pasted"),
+            Some(FailureCause::Manual) => say!("outcome.brief"),
+            Some(FailureCause::Unsupported | FailureCause::Mismatch) => {
+                say!("outcome.failed_check")
+            }
+            _ => state.label(),
+        })
+    }
+
+    /// Returns the worker's status where it adds something to the state. "Failed, done" and "failed,
+    /// failed" would only puzzle.
+    pub fn telling_status(&self) -> Option<&ParsedWord<Status>> {
+        let status = self.status()?;
+        let is_implied = match status.known() {
+            Some(Status::Done) => self.state().is_some(),
+            Some(Status::Failed) => self.has_state(State::Failed),
+            _ => false,
+        };
+        if is_implied { None } else { Some(status) }
+    }
+
+    /// Whether it ended without having gone wrong: it was withdrawn, or it only handed out a brief.
+    pub fn is_set_aside(&self) -> bool {
+        use FailureCause::{Cancelled, Expired, Manual, Superseded};
+        matches!(
+            self.cause(),
+            Some(Cancelled | Superseded | Expired | Manual)
+        )
+    }
+
+    /// Describes a record of one of its holds. An answer that was pasted from a chat is the work
+    /// itself, and is left out.
+    pub fn record_phrase(&self, record: &HoldRecord) -> Phrase {
+        match record.decision() {
+            Some(decision) if self.is_pasted_answer(decision) => {
+                record.decision_phrase(decision, "")
+            }
+            _ => record.phrase(),
+        }
+    }
+
     /// The state, the status and the exit can disagree, so each is shown under its own name.
     fn add_outcome_facts(&self, facts: &mut Vec<Phrase>) {
-        if let Some(state) = self.state() {
-            facts.push(say!("fact.state", value = state.label()));
+        if let Some(state) = self.state_label() {
+            facts.push(say!("fact.state", value = state));
         }
         if let Some(status) = self.status() {
             facts.push(say!("fact.status", value = status.label()));

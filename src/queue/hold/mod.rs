@@ -1,16 +1,19 @@
 //! Holds: attempts that wait for a person.
 //!
 //! No file records a hold. [`rules::derive_hold`] works it out from the attempt's files each time,
-//! and gives it one or more [`HoldReason`]s, which are in `reason.rs`. This file has the [`Hold`]
-//! itself, which says what a person may decide and what each decision would do.
+//! and gives it one or more [`HoldReason`]s, which are in `reason.rs`, and `summary.rs` words
+//! them briefly. This file has the [`Hold`] itself,
+//! which says what a person may decide and what each decision would do.
 
 mod reason;
 pub mod rules;
+mod summary;
 
 use crate::base::id::HoldId;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::document::decision::{DecisionVerb, HoldKind};
+use crate::document::ticket::Action;
 
 pub use reason::HoldReason;
 
@@ -63,7 +66,7 @@ impl Hold {
         verbs
     }
 
-    fn usual_verb(&self) -> DecisionVerb {
+    pub fn usual_verb(&self) -> DecisionVerb {
         if self.kind == HoldKind::Question {
             DecisionVerb::Answer
         } else {
@@ -131,6 +134,9 @@ impl Hold {
         match self.outcome(verb) {
             DecisionOutcome::Release => match &self.approval_effect {
                 Some(effect) => effect.clone(),
+                None if let Some(action) = self.action() => {
+                    say!("effect.run_action", name = &action.name)
+                }
                 None if self.is_override(verb) => say!("effect.override"),
                 None => say!("effect.release"),
             },
@@ -154,6 +160,14 @@ impl Hold {
             DecisionOutcome::Close if verb == DecisionVerb::Reject => say!("effect.reject"),
             DecisionOutcome::Close => say!("effect.dismiss"),
         }
+    }
+
+    /// Returns the action that an approval sets off.
+    pub fn action(&self) -> Option<&Action> {
+        self.reasons.iter().find_map(|reason| match reason {
+            HoldReason::ActionNeedsApproval(action) => Some(action),
+            _ => None,
+        })
     }
 
     /// Whether the hold stops a task at its intake, before any step has run.

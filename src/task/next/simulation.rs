@@ -319,6 +319,7 @@ fn review_outcome(choice: u8, fault_key: String) -> AttemptOutcome {
 /// Returns the history of a hold that has been decided with `verb`, and the decision applied.
 fn applied_history(id: &RequestId, hold: &Hold, verb: DecisionVerb) -> HoldHistory {
     let decision = HoldEvent::Decision(Decision {
+        annotations: Default::default(),
         inputs: Vec::new(),
         decision: verb,
         kind: hold.kind,

@@ -43,7 +43,7 @@ pub struct ReportBuilder<'a> {
 }
 
 impl<'a> ReportBuilder<'a> {
-    pub fn new(ctx: &'a Context, task: &'a Task) -> Self {
+    pub fn new(ctx: &'a Context, task: &'a Task, lang: Lang) -> Self {
         let contract = &task.contract;
         let mut body = ReportBody::default();
         body.package.source.extend_from_slice(&contract.input_paths);
@@ -51,7 +51,7 @@ impl<'a> ReportBuilder<'a> {
         Self {
             ctx,
             task,
-            lang: contract.lang(),
+            lang,
             body,
         }
     }

@@ -1,7 +1,5 @@
 //! A report as Markdown, for `result.md` and for the response of a record.
 
-use std::slice;
-
 use super::TaskReport;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::to_blockquote;
@@ -27,7 +25,7 @@ impl TaskReport {
             parts.push(say!("report.none").text(lang));
         }
 
-        parts.push("## Evidence Package".into());
+        parts.push(heading(say!("package.title")));
         parts.push(render_package(&self.evidence_package, lang));
         parts.push(heading(say!("report.next")));
         parts.push(self.next_action.clone());
@@ -35,17 +33,10 @@ impl TaskReport {
     }
 }
 
-/// The names of the package's fields are the same in every language.
 fn render_package(package: &EvidencePackage, lang: Lang) -> String {
-    let fields = [
-        render_field("Source", &package.source, lang),
-        render_field("Work Done", &package.work_done, lang),
-        render_field("Verification", &package.verification, lang),
-        render_field("Risk", &package.risk, lang),
-        render_field("OMW Path", &package.path, lang),
-        render_field("Next Action", slice::from_ref(&package.next_action), lang),
-    ];
-    fields.join("\n")
+    let fields = package.labelled_fields();
+    let lines = fields.map(|(label, entries)| render_field(&label.text(lang), entries, lang));
+    lines.join("\n")
 }
 
 fn render_field(name: &str, entries: &[String], lang: Lang) -> String {

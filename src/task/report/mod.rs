@@ -54,9 +54,9 @@ pub struct SuggestedFollowUp {
     pub text: String,
 }
 
-/// Reports on the task as it stands.
-pub fn build_task_report(ctx: &Context, task: &Task) -> Result<TaskReport> {
-    build_report_for_progress(ctx, task, task_progress(task.items.iter()))
+/// Reports on the task as it stands, in `lang`. What agents wrote stays in its own language.
+pub fn build_task_report(ctx: &Context, task: &Task, lang: Lang) -> Result<TaskReport> {
+    build_report(ctx, task, task_progress(task.items.iter()), None, lang)
 }
 
 /// Reports on a task that has reached `progress`, though its files may not say so yet.
@@ -65,7 +65,7 @@ pub(super) fn build_report_for_progress(
     task: &Task,
     progress: TaskProgress,
 ) -> Result<TaskReport> {
-    build_report(ctx, task, progress, None)
+    build_report(ctx, task, progress, None, task.contract.lang())
 }
 
 /// Builds the report that goes into a check or a result. That record is about to hold the task,
@@ -75,7 +75,13 @@ pub(super) fn build_report_for_record(
     task: &Task,
     remarks: &[ReviewRemark],
 ) -> Result<TaskReport> {
-    build_report(ctx, task, TaskProgress::Waiting, Some(remarks))
+    build_report(
+        ctx,
+        task,
+        TaskProgress::Waiting,
+        Some(remarks),
+        task.contract.lang(),
+    )
 }
 
 fn build_report(
@@ -83,9 +89,9 @@ fn build_report(
     task: &Task,
     progress: TaskProgress,
     record_remarks: Option<&[ReviewRemark]>,
+    lang: Lang,
 ) -> Result<TaskReport> {
-    let lang = task.contract.lang();
-    let mut builder = ReportBuilder::new(ctx, task);
+    let mut builder = ReportBuilder::new(ctx, task, lang);
     let mut reviews = Vec::new();
     for attempt in task.attempts() {
         if attempt.superseded_by.is_some() || attempt.is_hub_record() {
@@ -181,7 +187,8 @@ fn rule_remarks_to_show(
     let mut phrases = Vec::new();
     for remark in remarks {
         let is_fault = matches!(remark.severity, RemarkSeverity::Fault(_));
-        if reviews.is_empty() || !is_fault {
+        // The report lists what the gate found under the step that it was found in.
+        if reviews.is_empty() || !(is_fault || remark.repeats_gate()) {
             phrases.push(remark.phrase.clone());
         }
     }
@@ -230,7 +237,7 @@ fn next_action(
         && let Some(hold) = task.items.iter().find_map(|item| item.hold.as_ref())
     {
         let reason = match hold.reasons.first() {
-            Some(reason) => reason.phrase(),
+            Some(_) => hold.reason_summary(),
             None => hold.kind.label(),
         };
         return say!(

@@ -26,7 +26,7 @@ pub fn task_timeline(task: &Task, lang: Lang) -> Vec<(Timestamp, &str, Phrase)> 
                 HoldEvent::Decision(_) | HoldEvent::Undo { .. } | HoldEvent::Changed { .. }
             );
             if is_notable {
-                events.push((record.at, name, record.phrase()));
+                events.push((record.at, name, attempt.record_phrase(record)));
             }
         }
     }
@@ -74,9 +74,12 @@ fn attempt_event(attempt: &Attempt, lang: Lang) -> (Timestamp, Phrase) {
 pub fn describe_outcome(attempt: &Attempt) -> Phrase {
     let mut phrases = Vec::new();
     if !attempt.is_hub_record()
-        && let Some(state) = attempt.state()
+        && let Some(state) = attempt.state_label()
     {
-        phrases.push(state.label());
+        phrases.push(state);
+        if attempt.is_set_aside() {
+            return Phrase::list(phrases);
+        }
     }
     if let Some(gate) = attempt.parsed_state().and_then(|state| state.gate) {
         phrases.push(say!("report.gate", result = gate.label()));

@@ -3,9 +3,11 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::markers::correction_text;
-use super::{DetailViewBuilder, MAX_RENDERED_BYTES, Spans, TextPage};
+use super::passages::with_passage_tag;
+use super::{DetailViewBuilder, Spans, TextPage};
 use crate::base::phrase::say;
+use crate::checks::marked::markdown::correction_text;
+use crate::checks::marked::{MarkedText, TextFormat, mark_file};
 use crate::evidence::MarkedRange;
 use crate::queue::bundle::{BundleFile, DocumentReading};
 use crate::tui::keymap::ConsoleCommand;
@@ -16,12 +18,15 @@ impl DetailViewBuilder<'_> {
     /// Lists the files in the head, and shows the selected one in the body.
     pub(super) fn render_files_tab(&mut self, loaded: &LoadedAttempt) {
         let files = &loaded.detail.bundle.files;
-        let mut rows = Vec::new();
-        for (index, file) in files.iter().enumerate() {
-            let is_selected = index == self.app.detail.selected_part;
-            rows.push(file_list_row(&self.app.appearance, file, is_selected));
-        }
-        let selected = self.render_part_list(rows);
+        let appearance = &self.app.appearance;
+        let selected = self
+            .app
+            .detail
+            .selected_part
+            .min(files.len().saturating_sub(1));
+        self.render_part_list(files.len(), selected, |index| {
+            file_list_row(appearance, &files[index], index == selected)
+        });
         let Some(file) = files.get(selected) else {
             return;
         };
@@ -31,10 +36,10 @@ impl DetailViewBuilder<'_> {
             None => file.listed.name.clone(),
         };
         self.body.push_text(path, Tone::Muted);
-        let marks = loaded.marks(file);
-        if !marks.is_empty() {
+        let text = mark_file(file, loaded.evidence.as_ref(), TextFormat::Plain);
+        if !text.marks.is_empty() {
             self.body
-                .push_bullet("!", Tone::Warn, &say!("sheet.marked", n = marks.len()));
+                .push_bullet("!", Tone::Warn, &say!("sheet.marked", n = text.marks.len()));
         }
         if file.has_rendition() {
             let key = self.app.keymap.key_label(ConsoleCommand::Open);
@@ -42,13 +47,20 @@ impl DetailViewBuilder<'_> {
                 .push_phrase(&say!("sheet.rendition", key = key), Tone::Muted);
         }
         self.body.push_blank_line();
-        render_raw_file(&mut self.body, file, &marks);
+        if file.text.is_some() {
+            self.render_annotated_text(&text, loaded);
+        } else {
+            explain_missing_text(&mut self.body, file);
+        }
         // A page's scripts and links are released with it, so the operator must be able to see them.
         if let Some(markup) = file.markup() {
             self.body.push_section_title(&say!("sheet.markup"));
-            render_numbered_text(&mut self.body, markup, &[], false);
+            let markup = MarkedText::new(&file.listed.name, markup, TextFormat::Plain);
+            self.render_annotated_text(&markup, loaded);
         }
-        self.selected_lines = 0..self.body.lines.len();
+        if self.app.detail.selected_passage.is_none() {
+            self.selected_lines = 0..self.body.lines.len();
+        }
     }
 }
 
@@ -65,40 +77,38 @@ fn file_list_row(appearance: &Appearance, file: &BundleFile, is_selected: bool) 
     ]
 }
 
-/// Writes a file with line numbers, or says why it has no text. `marks` must be in order.
-pub fn render_raw_file(page: &mut TextPage, file: &BundleFile, marks: &[MarkedRange]) {
-    let Some(text) = &file.text else {
-        match (&file.document, &file.sha256) {
-            (Some(DocumentReading::Unreadable(why)), _) => {
-                page.push_phrase(&why.phrase_for(file.listed.file_name()), Tone::Warn)
-            }
-            (_, Some(_)) => page.push_phrase(&say!("sheet.not_text"), Tone::Muted),
-            (_, None) => page.push_phrase(&file.listed.origin_label(), Tone::Bad),
+fn explain_missing_text(page: &mut TextPage, file: &BundleFile) {
+    match (&file.document, &file.sha256) {
+        (Some(DocumentReading::Unreadable(why)), _) => {
+            page.push_phrase(&why.phrase_for(file.listed.file_name()), Tone::Warn)
         }
-        return;
-    };
-    render_numbered_text(page, text, marks, file.is_truncated);
+        (_, Some(_)) => page.push_phrase(&say!("sheet.not_text"), Tone::Muted),
+        (_, None) => page.push_phrase(&file.listed.origin_label(), Tone::Bad),
+    }
 }
 
-fn render_numbered_text(
-    page: &mut TextPage,
-    full_text: &str,
-    mut marks: &[MarkedRange],
-    is_truncated: bool,
-) {
+/// Writes a text with line numbers. Its passages are tagged with the indices from `first_passage` on.
+pub fn render_numbered_text(page: &mut TextPage, text: &MarkedText, first_passage: usize) {
     let appearance = page.appearance;
-    let text = &full_text[..full_text.floor_char_boundary(MAX_RENDERED_BYTES)];
-    let digits = text.lines().count().to_string().len();
-    for (number, line) in (1..).zip(text.lines()) {
+    let digits = text.text.lines().count().to_string().len();
+    let mut marks = text.marks.as_slice();
+    let mut passages = text.passages.iter().zip(first_passage..).peekable();
+    for (number, line) in (1..).zip(text.text.lines()) {
         let mark_count = marks.iter().take_while(|mark| mark.line <= number).count();
         let (line_marks, later_marks) = marks.split_at(mark_count);
         marks = later_marks;
 
+        let mut spans = highlight_marks(appearance, line, line_marks);
+        if let Some((_, index)) = passages.next_if(|(passage, _)| passage.line == number) {
+            for span in &mut spans {
+                span.style = with_passage_tag(span.style, index);
+            }
+        }
         let prefix = appearance.span(format!("{number:>digits$}  "), Tone::Muted);
-        page.push_hanging(vec![prefix], highlight_marks(appearance, line, line_marks));
+        page.push_hanging(vec![prefix], spans);
     }
 
-    if is_truncated || text.len() < full_text.len() {
+    if text.is_cut {
         page.push_blank_line();
         page.push_phrase(&say!("sheet.cut"), Tone::Warn);
     }

@@ -1,42 +1,183 @@
-//! The heading that starts every tab of an attempt: its title, any warnings, and why it is held or
-//! how it ended.
+//! The three lines above every tab of an attempt: why it is held, what approving does, and what the
+//! checks found. An attempt that is not held has its title and its outcome in the first two.
 
 use ratatui::style::Stylize;
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 
-use super::{DetailViewBuilder, Spans, TextPage};
+use super::diff::change_count_spans;
+use super::{DetailViewBuilder, Spans, clip_line, spans_width};
 use crate::base::digest::ManifestChange;
-use crate::base::phrase::say;
+use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::document::decision::{DecisionState, LaneNotification, ReopenReason};
+use crate::evidence::{ClaimMark, ClaimTally};
 use crate::queue::attempt::Attempt;
-use crate::queue::hold::Hold;
+use crate::queue::hold::{DecisionOutcome, Hold};
 use crate::tui::keymap::ConsoleCommand;
+use crate::tui::message::LoadedAttempt;
 use crate::tui::state::App;
 use crate::tui::theme::{Appearance, Tone};
 
-const MIN_FIXED_HEADING_LINES: usize = 2;
-const MAX_FIXED_HEADING_LINES: usize = 7;
-
 impl DetailViewBuilder<'_> {
-    /// Writes the whole heading at the top of the body, where it scrolls.
-    pub(super) fn render_scrolling_heading(&mut self, detail: &AttemptDetail) {
-        self.body
-            .push_wrapped(title_spans(&self.app.appearance, &detail.item.attempt));
-        render_status(&mut self.body, self.app, detail);
-    }
+    pub(super) fn render_head(&mut self, loaded: &LoadedAttempt) {
+        let app = self.app;
+        let detail = &loaded.detail;
+        let attempt = &detail.item.attempt;
+        let (first, mut second) = match &detail.item.hold {
+            Some(hold) => (
+                reason_spans(&app.appearance, hold),
+                effect_spans(app, attempt, hold),
+            ),
+            None => (
+                title_spans(&app.appearance, attempt),
+                outcome_spans(app, detail),
+            ),
+        };
+        self.is_reason_cut = spans_width(&first) > self.head.width;
 
-    /// Writes the first lines of the heading in the head, where they stay in view, above a rule.
-    pub(super) fn render_fixed_heading(&mut self, detail: &AttemptDetail) {
-        self.head
-            .push_clipped(title_spans(&self.app.appearance, &detail.item.attempt));
-        render_status(&mut self.head, self.app, detail);
-
-        let max_lines = (self.height / 6).clamp(MIN_FIXED_HEADING_LINES, MAX_FIXED_HEADING_LINES);
-        self.head.truncate(max_lines);
+        // A warning takes the second line. The Report tab has in full what does not fit.
+        let alerts = alerts(app, detail);
+        if let Some(alert) = alerts.first() {
+            second = vec![app.appearance.phrase_span(alert, Tone::Bad).bold()];
+            self.is_alert_cut = alerts.len() > 1 || spans_width(&second) > self.head.width;
+        }
+        for spans in [first, second, self.check_spans(loaded)] {
+            if !spans.is_empty() {
+                self.head.push_clipped(spans);
+            }
+        }
+        self.rule_line = self.head.lines.len();
         self.head.push_rule();
     }
+
+    /// Writes into the rule under the head which file follows, and how many risks the report lists.
+    pub(super) fn label_rule(&mut self, loaded: &LoadedAttempt) {
+        let appearance = &self.app.appearance;
+        let mut end = Span::default();
+        let risk_count = risks(loaded).len();
+        if risk_count > 0 {
+            let text = appearance.translate(&say!("sheet.risks", n = risk_count));
+            end = appearance.span(format!(" ! {text}"), Tone::Warn);
+        }
+        let room = self.head.width.saturating_sub(end.width());
+        let mut line = Line::default();
+        if let Some(title) = &self.body_title {
+            let title = appearance.span(appearance.translate(title) + " ", Tone::Muted);
+            line = clip_line(vec![title], room);
+        }
+        line.push_span(appearance.span("─".repeat(room.saturating_sub(line.width())), Tone::Muted));
+        line.push_span(end);
+        self.head.lines[self.rule_line] = line;
+    }
+
+    /// Counts the claims, in fewer words if the line is narrow.
+    fn check_spans(&self, loaded: &LoadedAttempt) -> Spans {
+        let appearance = &self.app.appearance;
+        let mut spans = Vec::new();
+        if let Some((files, lines)) = loaded.changes {
+            spans.push(appearance.phrase_span(&say!("sheet.files", n = files), Tone::Plain));
+            spans.extend(change_count_spans(appearance, lines));
+            spans.push("  ".into());
+        }
+        let tally = ClaimTally::from_claims(loaded.claims());
+        let (Some(rating), Some(mut full), Some(short)) =
+            (tally.overall_rating(), tally.phrase(), tally.short_phrase())
+        else {
+            let attempt = &loaded.detail.item.attempt;
+            if attempt.response_file.is_some() && attempt.proposal().is_none() {
+                spans.push(appearance.phrase_span(&say!("sheet.unchecked"), Tone::Muted));
+            }
+            return spans;
+        };
+        if loaded
+            .evidence
+            .as_ref()
+            .is_some_and(|evidence| evidence.is_advisory)
+        {
+            full = say!("sheet.advice", tally = full);
+        }
+
+        let (symbol, tone) = Appearance::claim_symbol(rating);
+        spans.push(appearance.span(format!("{symbol} "), tone).bold());
+        let seen = self.seen_span(loaded);
+        let text_tone = match tone {
+            Tone::Bad | Tone::Warn => tone,
+            _ => Tone::Plain,
+        };
+        let mut text = appearance.phrase_span(&full, text_tone);
+        if spans_width(&spans) + text.width() + seen.width() > self.head.width {
+            text = appearance.phrase_span(&short, text_tone);
+        }
+        spans.extend([text, seen]);
+        spans
+    }
+
+    fn seen_span(&self, loaded: &LoadedAttempt) -> Span<'static> {
+        let doubts = loaded
+            .claims()
+            .iter()
+            .filter(|claim| claim.mark() != ClaimMark::Ok);
+        let seen = doubts.filter(|claim| self.app.is_accepted(claim)).count();
+        if seen == 0 {
+            return Span::default();
+        }
+        let text = self.app.appearance.translate(&say!("sheet.seen", n = seen));
+        self.app.appearance.span(format!(" · {text}"), Tone::Muted)
+    }
+}
+
+/// Returns what a person should weigh that has no mark in the text.
+pub fn risks(loaded: &LoadedAttempt) -> Vec<Phrase> {
+    let mut risks = loaded.detail.informational_risks();
+    if let Some(evidence) = &loaded.evidence {
+        risks.extend(evidence.unmarked_risks());
+    }
+    risks
+}
+
+/// Returns the signs that the files or a decision are not what they seem, the gravest first.
+pub fn alerts(app: &App, detail: &AttemptDetail) -> Vec<Phrase> {
+    let mut alerts = Vec::new();
+    if let Some(outdated) = app.detail.outdated_detail() {
+        let changes = detail
+            .bundle
+            .manifest
+            .changes_since(&outdated.bundle.manifest);
+        alerts.push(say!(
+            "sheet.outdated",
+            changes = ManifestChange::list_phrase(&changes)
+        ));
+    }
+    alerts.extend(detail.forgery_warnings());
+    alerts.extend(detail.unchecked_file_warnings());
+    match detail
+        .item
+        .hold_history()
+        .and_then(|history| history.reopen_reason.as_ref())
+    {
+        Some(ReopenReason::FilesChanged(changes)) => alerts.push(say!(
+            "record.changed",
+            changes = ManifestChange::list_phrase(changes)
+        )),
+        Some(ReopenReason::ApplyFailed(error)) => alerts.push(say!("record.failed", error = error)),
+        None => {}
+    }
+
+    let attempt = &detail.item.attempt;
+    for (_, history) in attempt.hold_histories() {
+        if let Some((_, LaneNotification::Failed(error))) = &history.lane_notification {
+            let key = app.keymap.key_label(ConsoleCommand::Resend);
+            alerts.push(say!("sheet.not_told", error = error, key = key));
+        }
+    }
+    let release = attempt.result_history.applied_decision();
+    if release.is_some_and(|recorded| recorded.decision.release)
+        && let Err(error) = detail.verify_release()
+    {
+        alerts.push(error);
+    }
+    alerts
 }
 
 fn title_spans(appearance: &Appearance, attempt: &Attempt) -> Spans {
@@ -46,122 +187,68 @@ fn title_spans(appearance: &Appearance, attempt: &Attempt) -> Spans {
     {
         spans.push(appearance.span(format!("  r{revision}"), Tone::Muted));
     }
-    if attempt.is_sample() {
-        let note = appearance.translate(&say!("fact.sample"));
-        spans.push(appearance.span(format!("  {note}"), Tone::Muted));
-    }
     spans
 }
 
-/// Writes everything under the title. The warnings come first, since a fixed heading is cut short.
-fn render_status(page: &mut TextPage, app: &App, detail: &AttemptDetail) {
-    if let Some(outdated) = app.detail.outdated_detail() {
-        let changes = detail
-            .bundle
-            .manifest
-            .changes_since(&outdated.bundle.manifest);
-        let warning = say!(
-            "sheet.outdated",
-            changes = ManifestChange::list_phrase(&changes)
-        );
-        page.push_wrapped(vec![app.appearance.phrase_span(&warning, Tone::Bad).bold()]);
-    }
-    for warning in detail.forgery_warnings() {
-        page.push_phrase(&warning, Tone::Bad);
-    }
-    for warning in detail.unchecked_file_warnings() {
-        page.push_phrase(&warning, Tone::Bad);
-    }
-
-    let attempt = &detail.item.attempt;
-    match &detail.item.hold {
-        Some(hold) => render_hold(page, attempt, hold),
-        None => render_last_outcome(page, detail),
-    }
-
-    for (_, history) in attempt.hold_histories() {
-        if let Some((_, LaneNotification::Failed(error))) = &history.lane_notification {
-            let key = app.keymap.key_label(ConsoleCommand::Resend);
-            page.push_bullet(
-                "✗",
-                Tone::Bad,
-                &say!("sheet.not_told", error = error, key = key),
-            );
-        }
-    }
-}
-
-/// Writes why the attempt is held, what has been decided so far, and what the usual answer does.
-fn render_hold(page: &mut TextPage, attempt: &Attempt, hold: &Hold) {
-    let history = attempt.hold_history(&hold.id);
-    if let Some(pending) = history.unapplied_decision() {
-        let verb = pending.decision.decision.label();
-        page.push_bullet(
-            "✓",
-            Tone::Good,
-            &say!("sheet.decided", verb = verb, by = &pending.by),
-        );
-    }
-    render_hold_reasons(page, hold);
-    if let Some(escalation) = &history.escalation {
-        let note = escalation.decision.note.trim();
-        let phrase = say!("sheet.escalated", by = &escalation.by, note = note);
-        page.push_bullet("↑", Tone::Owner, &phrase);
-    }
-    if let Some(reason) = &history.reopen_reason {
-        let phrase = match reason {
-            ReopenReason::FilesChanged(changes) => {
-                say!(
-                    "record.changed",
-                    changes = ManifestChange::list_phrase(changes)
-                )
-            }
-            ReopenReason::ApplyFailed(error) => say!("record.failed", error = error),
-        };
-        page.push_bullet("✗", Tone::Bad, &phrase);
-    }
-    page.push_phrase(&hold.default_effect_phrase(), Tone::Muted);
-}
-
-/// Writes the first reason after a badge with the hold's kind, and the others as bullets.
-fn render_hold_reasons(page: &mut TextPage, hold: &Hold) {
-    let Some((first, others)) = hold.reasons.split_first() else {
-        return;
-    };
-    let appearance = page.appearance;
+fn reason_spans(appearance: &Appearance, hold: &Hold) -> Spans {
     let kind = format!(" {} ", appearance.translate(&hold.kind.label()));
-    page.push_wrapped(vec![
+    vec![
         Span::styled(kind, appearance.badge_style(hold.kind.into())),
         " ".into(),
-        appearance.phrase_span(&first.phrase(), Tone::Plain),
-    ]);
-    for reason in others {
-        page.push_bullet("•", reason.kind().into(), &reason.phrase());
-    }
+        appearance.phrase_span(&hold.reason_summary(), Tone::Plain),
+    ]
 }
 
-/// Says how an attempt that is not held was released, decided or stopped, if it was.
-fn render_last_outcome(page: &mut TextPage, detail: &AttemptDetail) {
+/// Says what the usual answer does, or what has been decided already.
+fn effect_spans(app: &App, attempt: &Attempt, hold: &Hold) -> Spans {
+    if let Some(pending) = attempt.hold_history(&hold.id).unapplied_decision() {
+        let verb = pending.decision.decision.label();
+        let decided = say!("sheet.decided", verb = verb, by = &pending.by);
+        return vec![app.appearance.phrase_span(&decided, Tone::Good)];
+    }
+
+    let verb = hold.usual_verb();
+    let lanes = &app.board.engine_status.config.settings.lanes;
+    let lane = attempt.lane.as_ref().and_then(|name| lanes.get(name));
+    let only_accepts = hold.outcome(verb) == DecisionOutcome::Release
+        && hold.approval_effect.is_none()
+        && hold.action().is_none();
+    let effect = match lane.and_then(|lane| lane.on_decision.as_ref()) {
+        Some(command) if only_accepts => say!("effect.tells_lane", command = command),
+        None if only_accepts && hold.in_own_lane => say!("effect.nothing_sent"),
+        _ => hold.effect_phrase(verb),
+    };
+    let tone = if hold.action().is_some() {
+        Tone::Accent
+    } else {
+        Tone::Muted
+    };
+    let phrase = say!("common.because", what = verb.label(), why = effect);
+    vec![app.appearance.phrase_span(&phrase, tone)]
+}
+
+/// Says how an attempt that is not held was approved, decided or stopped, if it was.
+fn outcome_spans(app: &App, detail: &AttemptDetail) -> Spans {
     let attempt = &detail.item.attempt;
-    match (&attempt.result_history.state, &attempt.stop_history.state) {
+    let (phrase, tone) = match (&attempt.result_history.state, &attempt.stop_history.state) {
         (DecisionState::Applied { made: record, .. }, _) if record.decision.release => {
-            match detail.verify_release() {
-                Ok(_) => page.push_phrase(&say!("sheet.released", by = &record.by), Tone::Good),
-                Err(error) => page.push_phrase(&error, Tone::Bad),
-            }
+            (say!("sheet.released", by = &record.by), Tone::Good)
         }
         (DecisionState::Applied { made: record, .. }, _)
         | (_, DecisionState::Applied { made: record, .. }) => {
             let verb = record.decision.decision.label();
-            page.push_phrase(
-                &say!("record.decided", verb = verb, by = &record.by),
+            (
+                say!("record.decided", verb = verb, by = &record.by),
                 Tone::Muted,
-            );
+            )
         }
-        _ => {
-            if let Some(reason) = attempt.stop_reason() {
-                page.push_phrase(&reason, Tone::Warn);
-            }
-        }
-    }
+        _ if app.board.is_waiting_for_answer(attempt) => (say!("sheet.asking"), Tone::Warn),
+        _ if app.board.unread_intake(attempt).is_some() => (say!("sheet.unread"), Tone::Muted),
+        _ => match attempt.stop_reason() {
+            Some(reason) if attempt.is_set_aside() => (reason, Tone::Muted),
+            Some(reason) => (reason, Tone::Warn),
+            None => return Vec::new(),
+        },
+    };
+    vec![app.appearance.phrase_span(&phrase, tone)]
 }

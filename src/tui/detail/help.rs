@@ -65,6 +65,8 @@ fn render_symbol_legend(page: &mut TextPage) {
         ("·", Tone::Muted, say!("help.not_checked")),
         ("?", Tone::Warn, say!("help.doubt")),
         ("✗", Tone::Bad, say!("help.unsupported")),
+        ("✎", Tone::Owner, say!("help.comment")),
+        ("→", Tone::Accent, say!("help.sets_off")),
         ("!", Tone::Warn, say!("help.risk")),
         ("↑", Tone::Owner, say!("help.escalated")),
         ("●", Tone::Accent, say!("help.matrix")),

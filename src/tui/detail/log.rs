@@ -9,7 +9,10 @@ use crate::tui::theme::Tone;
 
 pub fn render_log_tab(page: &mut TextPage, attempt: &Attempt, tail: &LogTail) {
     if tail.truncated {
-        page.push_phrase(&say!("sheet.log_cut", id = &attempt.id), Tone::Muted);
+        page.push_phrase(
+            &say!("sheet.log_cut", id = &attempt.ids_of_work()[0]),
+            Tone::Muted,
+        );
     }
 
     let has_text = tail.lines.iter().any(|line| line.width() > 0);

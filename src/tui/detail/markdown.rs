@@ -2,50 +2,42 @@
 //! shown, because the operator approves all of it.
 
 use std::mem;
+use std::ops::Range;
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::markers::{
-    ALL_MARKERS, DOUBTFUL_NOTE, DOUBTFUL_VALUE, END_MARK, WRONG_NOTE, WRONG_VALUE, insert_markers,
-};
-use super::{MAX_RENDERED_BYTES, Spans, TextPage, render_table};
+use super::passages::with_passage_tag;
+use super::{Spans, TextPage, render_table};
 use crate::base::phrase::say;
-use crate::evidence::{ClaimMark, MarkedRange};
+use crate::checks::marked::markdown::{
+    ALL_MARKERS, DOUBTFUL_NOTE, DOUBTFUL_VALUE, END_MARK, MarkedMarkdown, WRONG_NOTE, WRONG_VALUE,
+};
+use crate::checks::marked::{MarkedText, TextFormat};
+use crate::evidence::ClaimMark;
 use crate::tui::theme::Tone;
 
 /// A page shows one level of nesting for each this many columns. A prefix is about half as wide, so
 /// half of the line is left for the text however deep the nesting goes.
 const COLUMNS_PER_NESTING_LEVEL: usize = 6;
 
-/// Renders `text`, and highlights the wrong and doubtful parts that `marks` lists.
-pub fn render_markdown(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
-    let end = text.floor_char_boundary(MAX_RENDERED_BYTES);
-    render_marked_text(page, &insert_markers(&text[..end], marks), end < text.len());
+/// Renders a text that has no marks, and no passages to select.
+pub fn render_markdown(page: &mut TextPage, text: &str) {
+    let mut text = MarkedText::new("", text, TextFormat::Markdown);
+    text.passages.clear();
+    render_marked_markdown(page, &text, 0);
 }
 
-/// Like [`render_markdown`], for a document's rendition, whose tables have no rule.
-pub fn render_rendition(page: &mut TextPage, text: &str, marks: &[MarkedRange]) {
-    let end = text.floor_char_boundary(MAX_RENDERED_BYTES);
-    let mut with_rules = String::new();
-    let mut is_in_table = false;
-    for line in insert_markers(&text[..end], marks).lines() {
-        let is_row = line.starts_with('|');
-        let starts_table = is_row && !is_in_table;
-        is_in_table = is_row;
-        with_rules += &format!("{line}\n");
-        if starts_table {
-            let bars = line.matches('|').count() - line.matches("\\|").count();
-            with_rules += &format!("|{}\n", "-|".repeat(bars.saturating_sub(1)));
-        }
-    }
-    render_marked_text(page, &with_rules, end < text.len());
-}
-
-fn render_marked_text(page: &mut TextPage, marked_text: &str, is_cut: bool) {
+/// Renders `text` with its wrong and doubtful parts highlighted. Its passages are tagged with the
+/// indices from `first_passage` on.
+pub fn render_marked_markdown(page: &mut TextPage, text: &MarkedText, first_passage: usize) {
+    let markdown = MarkedMarkdown::new(text);
     let mut renderer = MarkdownRenderer {
         page,
+        markdown: &markdown,
+        first_passage,
+        passage: None,
         spans: Vec::new(),
         styles: Vec::new(),
         mark_style: None,
@@ -54,13 +46,12 @@ fn render_marked_text(page: &mut TextPage, marked_text: &str, is_cut: bool) {
         link: None,
         table_rows: Vec::new(),
     };
-    let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
-    for event in Parser::new_ext(marked_text, options) {
-        renderer.handle_event(event);
+    for (event, range) in markdown.events() {
+        renderer.handle_event(event, range);
     }
     renderer.flush();
 
-    if is_cut {
+    if text.is_cut {
         page.push_blank_line();
         page.push_phrase(&say!("sheet.cut"), Tone::Warn);
     }
@@ -68,6 +59,10 @@ fn render_marked_text(page: &mut TextPage, marked_text: &str, is_cut: bool) {
 
 struct MarkdownRenderer<'p, 'a> {
     page: &'p mut TextPage<'a>,
+    markdown: &'p MarkedMarkdown,
+    first_passage: usize,
+    /// The index of the passage that is being written.
+    passage: Option<usize>,
     /// The text of the current line or table cell, which is not on the page yet.
     spans: Spans,
     /// The style inside each open tag, outermost first.
@@ -95,11 +90,14 @@ struct OpenLink {
 }
 
 impl MarkdownRenderer<'_, '_> {
-    fn handle_event(&mut self, event: Event) {
+    fn handle_event(&mut self, event: Event, range: Range<usize>) {
+        if !matches!(event, Event::Start(_) | Event::End(_)) {
+            self.enter_passage_at(range.start);
+        }
         match event {
             Event::Start(tag) => self.start_tag(tag),
             Event::End(tag) => self.end_tag(tag),
-            Event::Text(text) => self.write(&text, Tone::Plain),
+            Event::Text(text) => self.write_passages(&text, range),
             Event::Code(text) => self.write(&text, Tone::Accent),
             Event::InlineHtml(tag) if matches!(&*tag, "<br>" | "<br/>" | "<br />") => {
                 self.write(" ", Tone::Plain);
@@ -114,6 +112,29 @@ impl MarkdownRenderer<'_, '_> {
             }
             _ => {}
         }
+    }
+
+    fn enter_passage_at(&mut self, offset: usize) {
+        let index = self.markdown.passages_up_to(offset).checked_sub(1);
+        self.passage = index.map(|index| self.first_passage + index);
+    }
+
+    /// Writes text in which further passages may start. Text that the parser has decoded, such as
+    /// `&amp;`, no longer has the offsets of `range`, and stays in one passage.
+    fn write_passages(&mut self, mut text: &str, mut range: Range<usize>) {
+        while text.len() == range.len()
+            && let Some(next) = self
+                .markdown
+                .passage_start(self.markdown.passages_up_to(range.start))
+            && next < range.end
+            && let Some((before, after)) = text.split_at_checked(next - range.start)
+        {
+            self.write(before, Tone::Plain);
+            self.enter_passage_at(next);
+            text = after;
+            range.start = next;
+        }
+        self.write(text, Tone::Plain);
     }
 
     fn start_tag(&mut self, tag: Tag) {
@@ -224,7 +245,10 @@ impl MarkdownRenderer<'_, '_> {
         ];
         for chunk in text.split_inclusive(separators) {
             let visible_text = chunk.trim_end_matches('\n').replace(ALL_MARKERS, "");
-            let style = self.mark_style.unwrap_or(unmarked_style);
+            let mut style = self.mark_style.unwrap_or(unmarked_style);
+            if let Some(index) = self.passage {
+                style = with_passage_tag(style, index);
+            }
             self.spans.push(Span::styled(visible_text, style));
 
             if chunk.ends_with('\n') {
@@ -292,7 +316,7 @@ mod tests {
             zone: TimeZone::UTC,
         };
         let mut page = TextPage::new(&appearance, width);
-        render_markdown(&mut page, text, &[]);
+        render_markdown(&mut page, text);
         page.lines
             .iter()
             .map(|line| line.to_string().trim_end().to_owned())

@@ -6,9 +6,12 @@
 //! - An attempt has a heading (`head`) and one file for each tab: `report`, `evidence`, `files`,
 //!   `compare` (the Diff tab), `plan`, `log` and `contract`. A pane lays out any other row itself.
 //! - Everything is written on a [`TextPage`] (`page`), which escapes and wraps text (`spans`).
-//! - `markdown` (with `markers`), `table` and `diff` render one kind of content each.
+//! - `markdown`, `table`, `claim` and `diff` render one kind of content each.
+//! - `annotated` puts notes beside a text, and `passages` finds where its sentences have come to lie.
 //! - `help` lays out the help overlay.
 
+mod annotated;
+mod claim;
 mod compare;
 mod contract;
 mod diff;
@@ -18,8 +21,8 @@ mod head;
 mod help;
 mod log;
 mod markdown;
-mod markers;
 mod page;
+mod passages;
 mod plan;
 mod report;
 mod spans;
@@ -34,23 +37,23 @@ use super::screens::RowId;
 use super::state::{App, DetailTab};
 use super::theme::Tone;
 use crate::base::id::RequestId;
-use crate::base::phrase::say;
+use crate::base::phrase::{Phrase, say};
 
+pub use diff::{DiffPosition, DiffWindow};
 pub use help::help_lines;
 pub use markdown::render_markdown;
 pub use page::TextPage;
+pub use passages::PassageSpot;
 pub use spans::{Spans, clip_line, pad_line, spans_width};
 pub use table::render_table;
 
 /// From this width two things stand beside each other. Below it, one follows the other.
 pub const MIN_SIDE_BY_SIDE_WIDTH: usize = 64;
-/// Only this much of the beginning of a text is laid out.
-const MAX_RENDERED_BYTES: usize = 256 << 10;
 const MIN_PART_LIST_ROWS: usize = 2;
 const MAX_PART_LIST_ROWS: usize = 8;
 
 /// The lines of the detail. A *part* is something in them that the operator can select: a claim, a
-/// file or a comparison.
+/// file or a comparison. A *passage* is a sentence or a line that they can comment on.
 #[derive(Default)]
 pub struct DetailView {
     /// The lines that stay in view.
@@ -58,8 +61,15 @@ pub struct DetailView {
     /// The lines that scroll.
     pub body: Vec<Line<'static>>,
     pub part_count: usize,
-    /// The lines of the body that belong to the selected part.
+    /// The lines of the body that belong to the selected passage, or else to the selected part.
     pub selected_lines: Range<usize>,
+    pub passage_count: usize,
+    /// The passages that are in the body, in order.
+    pub passages: Vec<PassageSpot>,
+    /// The indices of the passages that are in doubt, or that start a hunk of a diff.
+    pub stops: Vec<usize>,
+    /// This is set if the body has only the lines of a diff that are in view.
+    pub window: Option<DiffWindow>,
     /// The lines on which a click selects a part, each with that part's index.
     part_click_ranges: Vec<(Range<usize>, usize)>,
 }
@@ -92,6 +102,14 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
         part_count: 0,
         selected_lines: 0..0,
         part_click_ranges: Vec::new(),
+        passage_count: 0,
+        passages: Vec::new(),
+        stops: Vec::new(),
+        window: None,
+        rule_line: 0,
+        body_title: None,
+        is_reason_cut: false,
+        is_alert_cut: false,
     };
     builder.render_subject();
     DetailView {
@@ -100,6 +118,10 @@ pub fn build_detail_view(app: &App, width: usize, height: usize) -> DetailView {
         part_count: builder.part_count,
         selected_lines: builder.selected_lines,
         part_click_ranges: builder.part_click_ranges,
+        passage_count: builder.passage_count,
+        passages: builder.passages,
+        stops: builder.stops,
+        window: builder.window,
     }
 }
 
@@ -112,6 +134,17 @@ struct DetailViewBuilder<'a> {
     part_count: usize,
     selected_lines: Range<usize>,
     part_click_ranges: Vec<(Range<usize>, usize)>,
+    passage_count: usize,
+    passages: Vec<PassageSpot>,
+    stops: Vec<usize>,
+    window: Option<DiffWindow>,
+    /// The index in `head` of the rule under its three lines.
+    rule_line: usize,
+    /// The name of the text with which the body starts.
+    body_title: Option<Phrase>,
+    /// Whether the head had no room for all of the hold's reasons, or of the warnings.
+    is_reason_cut: bool,
+    is_alert_cut: bool,
 }
 
 impl DetailViewBuilder<'_> {
@@ -132,18 +165,12 @@ impl DetailViewBuilder<'_> {
 
     fn render_attempt(&mut self, loaded: &LoadedAttempt) {
         let app = self.app;
-        let tab = app.detail.tab();
-        if matches!(tab, DetailTab::Report | DetailTab::Plan) {
-            self.render_scrolling_heading(&loaded.detail);
-        } else {
-            self.render_fixed_heading(&loaded.detail);
-        }
-
-        match tab {
-            DetailTab::Report => report::render_report_tab(&mut self.body, loaded),
+        self.render_head(loaded);
+        match app.detail.tab() {
+            DetailTab::Report => self.render_report_tab(loaded),
             DetailTab::Evidence => self.render_evidence_tab(loaded),
             DetailTab::Files => self.render_files_tab(loaded),
-            DetailTab::Diff => self.render_diff_tab(&loaded.detail),
+            DetailTab::Diff => self.render_diff_tab(),
             DetailTab::Plan => {
                 if let Some(task) = &app.detail.task {
                     plan::render_plan_tab(&mut self.body, app, task);
@@ -156,30 +183,34 @@ impl DetailViewBuilder<'_> {
             }
             DetailTab::Contract => contract::render_contract_tab(&mut self.body, loaded),
         }
+        self.label_rule(loaded);
     }
 
-    /// Lists the parts in the head, a few at a time, and returns the index of the selected one.
-    /// An arrow on the first or last row shows that there are more.
-    fn render_part_list(&mut self, rows: Vec<Spans>) -> usize {
-        let appearance = &self.app.appearance;
-        let count = rows.len();
-        let max_rows = (self.height / 5).clamp(MIN_PART_LIST_ROWS, MAX_PART_LIST_ROWS);
-        let selected = self.app.detail.selected_part.min(count.saturating_sub(1));
-        let first = selected
-            .saturating_sub(max_rows / 2)
-            .min(count.saturating_sub(max_rows));
-        let last = first + max_rows - 1;
+    /// How many lines of the head a list of `count` parts takes, with the rule under it.
+    fn part_list_height(&self, count: usize) -> usize {
+        count.min((self.height / 5).clamp(MIN_PART_LIST_ROWS, MAX_PART_LIST_ROWS)) + 1
+    }
 
-        for (part, mut row) in rows.into_iter().enumerate().skip(first).take(max_rows) {
+    /// Lists the parts in the head, a few at a time. An arrow on the first or last row shows that
+    /// there are more.
+    fn render_part_list(&mut self, count: usize, selected: usize, row_of: impl Fn(usize) -> Spans) {
+        let appearance = &self.app.appearance;
+        let row_count = self.part_list_height(count) - 1;
+        let first = selected
+            .saturating_sub(row_count / 2)
+            .min(count - row_count);
+
+        for part in first..first + row_count {
             let pointer = if part == selected {
                 appearance.span("▸ ", Tone::Accent)
             } else if part == first && part > 0 {
                 appearance.span("↑ ", Tone::Muted)
-            } else if part == last && part + 1 < count {
+            } else if part + 1 == first + row_count && part + 1 < count {
                 appearance.span("↓ ", Tone::Muted)
             } else {
                 "  ".into()
             };
+            let mut row = row_of(part);
             row.insert(0, pointer);
             let line_index = self.head.lines.len();
             self.part_click_ranges
@@ -188,7 +219,6 @@ impl DetailViewBuilder<'_> {
         }
         self.head.push_rule();
         self.part_count = count;
-        selected
     }
 }
 

@@ -10,7 +10,7 @@ use crate::base::phrase::Phrase;
 use crate::tui::theme::{Appearance, Tone};
 
 pub const COLUMN_DIVIDER: &str = " │ ";
-const LABEL_WIDTH: usize = 11;
+const LABEL_WIDTH: usize = 13;
 
 pub struct TextPage<'a> {
     pub appearance: &'a Appearance,

@@ -27,7 +27,6 @@ const MAX_BOX_WIDTH: usize = 34;
 const HOUR_AND_MINUTE: Range<usize> = 6..11;
 
 pub fn render_plan_tab(page: &mut TextPage, app: &App, loaded: &LoadedTask) {
-    page.push_blank_line();
     render_summary(page, app, loaded);
     render_graph(page, &loaded.task);
     render_timeline(page, &loaded.task);
@@ -206,13 +205,10 @@ fn render_timeline(page: &mut TextPage, task: &Task) {
 }
 
 fn render_evidence_package(page: &mut TextPage, report: &TaskReport) {
-    let package = &report.evidence_package;
-    page.push_section_title(&say!("sheet.package"));
-    render_labelled_list(page, &say!("label.sources"), &package.source);
-    render_labelled_list(page, &say!("label.work"), &package.work_done);
-    render_labelled_list(page, &say!("label.checks"), &package.verification);
-    render_labelled_list(page, &say!("label.risk"), &package.risk);
-    render_labelled_list(page, &say!("label.filed"), &package.path);
+    page.push_section_title(&say!("package.title"));
+    for (label, entries) in report.evidence_package.labelled_fields() {
+        render_labelled_list(page, &label, entries);
+    }
 }
 
 /// Writes the entries one under another, with the label beside the first.

@@ -1,76 +1,125 @@
-//! The Report tab: what the checks found, the deliverable, the response and the attempt's history.
+//! The Report tab, on which work is read: the deliverable with its marks, and after it what the agents
+//! said, why it waits, its risks and its history.
 
-use super::files::render_raw_file;
-use super::markdown::render_rendition;
-use super::{TextPage, render_markdown};
+use super::head::{alerts, risks};
+use super::{DetailViewBuilder, TextPage, render_markdown};
 use crate::base::digest::ManifestRole;
 use crate::base::phrase::{Phrase, say};
 use crate::base::time::format_date_time;
 use crate::checks::attempt_detail::AttemptDetail;
-use crate::checks::attempt_evidence::AttemptEvidence;
+use crate::document::decision::HoldKind;
 use crate::document::header::DocumentHeader;
-use crate::evidence::ClaimTally;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::BundleFile;
+use crate::queue::hold::Hold;
 use crate::tui::message::LoadedAttempt;
-use crate::tui::theme::{Appearance, Tone};
+use crate::tui::theme::Tone;
 
-pub fn render_report_tab(page: &mut TextPage, loaded: &LoadedAttempt) {
-    let detail = &loaded.detail;
-    let attempt = &detail.item.attempt;
-    page.push_blank_line();
-    render_findings(page, loaded);
+impl DetailViewBuilder<'_> {
+    pub(super) fn render_report_tab(&mut self, loaded: &LoadedAttempt) {
+        let detail = &loaded.detail;
+        let attempt = &detail.item.attempt;
+        let hold = detail.item.hold.as_deref();
+        self.render_preamble(loaded);
+        let leads_with_reasons = hold.is_some_and(|hold| is_about_reasons(hold, detail));
+        if let Some(hold) = hold
+            && leads_with_reasons
+            && self.is_reason_cut
+        {
+            render_reasons(&mut self.body, hold);
+        }
 
-    // A proposal's own words say what it is about, so they come before its files.
-    let is_proposal = attempt
-        .ticket()
-        .is_some_and(|ticket| ticket.proposal().is_some());
-    if is_proposal {
-        render_response(page, detail);
+        if hold.is_none()
+            && let Some(reason) = attempt.stop_reason()
+            && self
+                .app
+                .appearance
+                .phrase_span(&reason, Tone::Plain)
+                .width()
+                > self.body.width
+        {
+            self.body.push_phrase(&reason, Tone::Warn);
+        }
+
+        if let Some((files, _)) = loaded.changes {
+            self.body
+                .push_phrase(&say!("sheet.has_changes", n = files), Tone::Muted);
+        }
+        for text in &loaded.texts {
+            // The rule under the head names the text that comes first.
+            if !self.body.lines.is_empty() {
+                self.body.push_section_title(&text.heading);
+            } else {
+                self.body_title = Some(text.heading.clone());
+            }
+            self.render_annotated_text(text, loaded);
+        }
+        if attempt.response_file.is_none() {
+            self.body.push_section_title(&say!("section.request"));
+            append_markdown(&mut self.body, &detail.request_body());
+        }
+
+        if let Some(hold) = hold
+            && !leads_with_reasons
+        {
+            self.body.push_section_title(&say!("section.reasons"));
+            render_reasons(&mut self.body, hold);
+        }
+        let risks = risks(loaded);
+        if !risks.is_empty() {
+            self.body.push_section_title(&say!("section.risk"));
+        }
+        for risk in &risks {
+            self.body.push_bullet("!", Tone::Warn, risk);
+        }
+        if attempt.is_hub_record() && attempt.response_file.is_some() {
+            self.render_agents_words();
+        }
+        render_history(&mut self.body, attempt);
     }
-    if let Some(file) = deliverable_artifact(detail) {
-        page.push_section_title(&Phrase::verbatim(file.listed.file_name()));
-        render_document(page, file, loaded);
-    }
-    if !is_proposal {
-        if let Some(file) = detail.bundle.file_with_role(ManifestRole::Response) {
-            page.push_section_title(&say!("section.response"));
-            render_document(page, file, loaded);
-        } else {
-            page.push_section_title(&say!("section.request"));
-            append_markdown(page, &detail.request_body());
+
+    /// Writes what must be known before reading: the warnings that the head has no room for, and what
+    /// the owner was asked.
+    fn render_preamble(&mut self, loaded: &LoadedAttempt) {
+        if self.is_alert_cut {
+            for alert in alerts(self.app, &loaded.detail) {
+                self.body.push_phrase(&alert, Tone::Bad);
+            }
+        }
+        if let Some(history) = loaded.detail.item.hold_history()
+            && let Some(escalation) = &history.escalation
+        {
+            let note = escalation.decision.note.trim();
+            let phrase = say!("sheet.escalated", by = &escalation.by, note = note);
+            self.body.push_bullet("↑", Tone::Owner, &phrase);
         }
     }
-    render_history(page, attempt);
-}
 
-/// Writes the tally of the claims, the fixes that the evidence gate requires, and the risks.
-fn render_findings(page: &mut TextPage, loaded: &LoadedAttempt) {
-    let mut risks = loaded.detail.informational_risks();
-    if let Some(evidence) = &loaded.evidence {
-        render_gate_findings(page, evidence);
-        risks.extend(evidence.risks());
-    }
-    for risk in &risks {
-        page.push_bullet("!", Tone::Warn, risk);
-    }
-}
-
-fn render_gate_findings(page: &mut TextPage, evidence: &AttemptEvidence) {
-    let fixes = evidence.required_fixes();
-    let tally = ClaimTally::from_claims(evidence.claims());
-    if let Some(rating) = tally.overall_rating()
-        && let Some(phrase) = tally.phrase()
-    {
-        if fixes.is_empty() {
-            let (symbol, tone) = Appearance::claim_symbol(rating);
-            page.push_bullet(symbol, tone, &phrase);
-        } else {
-            page.push_phrase(&phrase, Tone::Bad);
+    /// Writes the builder's summary and each review, as the task's report quotes them.
+    fn render_agents_words(&mut self) {
+        let Some(task) = &self.app.detail.task else {
+            return;
+        };
+        for section in &task.report.detail {
+            self.body
+                .push_section_title(&Phrase::verbatim(&section.heading));
+            append_markdown(&mut self.body, &section.text);
         }
     }
-    for fix in &fixes {
-        page.push_bullet("✗", Tone::Bad, fix);
+}
+
+/// Whether the operator is to answer the reasons themselves, and not to judge a deliverable.
+fn is_about_reasons(hold: &Hold, detail: &AttemptDetail) -> bool {
+    match hold.kind {
+        HoldKind::Question | HoldKind::Confirm => true,
+        HoldKind::Stop => deliverable_artifact(detail).is_none(),
+        _ => detail.item.attempt.response_file.is_none(),
+    }
+}
+
+fn render_reasons(page: &mut TextPage, hold: &Hold) {
+    for reason in &hold.reasons {
+        page.push_bullet("•", reason.kind().into(), &hold.reason_phrase(reason));
     }
 }
 
@@ -88,7 +137,7 @@ fn render_history(page: &mut TextPage, attempt: &Attempt) {
         let time = format_date_time(record.at, &appearance.zone);
         page.push_wrapped(vec![
             appearance.span(time + "  ", Tone::Muted),
-            appearance.phrase_span(&record.phrase(), Tone::Plain),
+            appearance.phrase_span(&attempt.record_phrase(record), Tone::Plain),
         ]);
     }
 }
@@ -99,25 +148,6 @@ pub fn deliverable_artifact(detail: &AttemptDetail) -> Option<&BundleFile> {
         .bundle
         .deliverable()
         .filter(|file| file.listed.role == ManifestRole::Artifact)
-}
-
-/// Writes an artifact or the response for reading. Markdown is rendered, and other text is left as
-/// it is.
-fn render_document(page: &mut TextPage, file: &BundleFile, loaded: &LoadedAttempt) {
-    let name = file.listed.name.to_lowercase();
-    let is_markdown = name.ends_with(".md") || name.ends_with(".markdown");
-    let mut section = page.new_section();
-    match &file.text {
-        Some(_) if file.listed.role == ManifestRole::Response => {
-            render_response(&mut section, &loaded.detail);
-        }
-        Some(text) if file.has_rendition() => {
-            render_rendition(&mut section, text, &loaded.marks(file))
-        }
-        Some(text) if is_markdown => render_markdown(&mut section, text, &loaded.marks(file)),
-        _ => render_raw_file(&mut section, file, &loaded.marks(file)),
-    }
-    page.append(section);
 }
 
 /// Writes the request without its header.
@@ -141,6 +171,6 @@ pub fn render_response(page: &mut TextPage, detail: &AttemptDetail) {
 /// Renders Markdown directly under the last line, with no blank line between.
 fn append_markdown(page: &mut TextPage, text: &str) {
     let mut section = page.new_section();
-    render_markdown(&mut section, text, &[]);
+    render_markdown(&mut section, text);
     page.append(section);
 }

@@ -15,6 +15,9 @@ pub type Spans = Vec<Span<'static>>;
 /// A line must have room for one wide character.
 pub const MIN_WRAP_WIDTH: usize = 2;
 
+/// The correction that follows a marked value may start a line of its own.
+const CORRECTION_START: &str = "⟦";
+
 /// The smallest piece of text that wrapping moves. It is usually a grapheme.
 struct TextUnit<'a> {
     text: &'a str,
@@ -76,8 +79,14 @@ fn split_first_row<'u, 'a>(
         .iter()
         .take_while(|unit| unit.text == " ")
         .count();
-    match units[..=overflow].iter().rposition(|unit| unit.text == " ") {
-        Some(space) if space > indent => (&units[..space], &units[space + 1..]),
+    match units[..=overflow]
+        .iter()
+        .rposition(|unit| unit.text == " " || unit.text == CORRECTION_START)
+    {
+        Some(space) if space > indent && units[space].text == " " => {
+            (&units[..space], &units[space + 1..])
+        }
+        Some(correction) if correction > indent => units.split_at(correction),
         _ => units.split_at(overflow.max(1)),
     }
 }
@@ -129,6 +138,16 @@ pub fn clip_line(spans: Spans, width: usize) -> Line<'static> {
 pub fn pad_line(mut line: Line<'static>, width: usize) -> Line<'static> {
     line.push_span(" ".repeat(width.saturating_sub(line.width())));
     line
+}
+
+/// Returns the width of the widest stretch that wrapping would rather not break.
+pub fn widest_word(spans: &[Span]) -> usize {
+    let text: String = spans.iter().map(|span| &*span.content).collect();
+    let text = text.replace(CORRECTION_START, &format!(" {CORRECTION_START}"));
+    text.split(' ')
+        .map(UnicodeWidthStr::width)
+        .max()
+        .unwrap_or(0)
 }
 
 pub fn spans_width(spans: &[Span]) -> usize {

@@ -1,15 +1,19 @@
 //! Renders a table in columns, or as one record after another where the columns would not fit.
 
+use std::ops::RangeInclusive;
+
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{COLUMN_DIVIDER, TextPage};
-use super::spans::{MIN_WRAP_WIDTH, Spans, pad_line, spans_width, wrap_spans};
+use super::spans::{MIN_WRAP_WIDTH, Spans, pad_line, spans_width, widest_word, wrap_spans};
 use crate::tui::theme::Tone;
 
-/// A wide column is not squeezed below this.
-const MIN_SQUEEZED_WIDTH: usize = 10;
+/// A column of phrases is not squeezed below this.
+const MIN_SQUEEZED_WIDTH: usize = 8;
+/// A column is kept wide enough for its longest word or figure, up to this.
+const MAX_UNBROKEN_WIDTH: usize = 18;
 
 /// Renders rows of cells. The first row is the heading.
 pub fn render_table(page: &mut TextPage, mut rows: Vec<Vec<Spans>>) {
@@ -21,27 +25,34 @@ pub fn render_table(page: &mut TextPage, mut rows: Vec<Vec<Spans>>) {
     }
 
     let column_count = heading.len();
-    let full_widths: Vec<usize> = (0..column_count)
-        .map(|column| full_column_width(&rows, column))
+    let limits: Vec<_> = (0..column_count)
+        .map(|column| column_width_limits(&rows, column))
         .collect();
     let dividers_width = COLUMN_DIVIDER.width() * column_count.saturating_sub(1);
-    match fit_column_widths(&full_widths, page.width.saturating_sub(dividers_width)) {
+    match fit_column_widths(&limits, page.width.saturating_sub(dividers_width)) {
         Some(widths) => render_as_columns(page, rows, &widths),
         None => render_as_records(page, rows),
     }
 }
 
-/// Returns the width at which no cell of a column wraps.
-fn full_column_width(rows: &[Vec<Spans>], column: usize) -> usize {
-    let cells = rows.iter().filter_map(|row| row.get(column));
-    let widest = cells.map(|cell| spans_width(cell)).max().unwrap_or(0);
-    widest.max(MIN_WRAP_WIDTH)
+/// Returns the widths from the least that breaks no word, to that at which no cell wraps.
+fn column_width_limits(rows: &[Vec<Spans>], column: usize) -> RangeInclusive<usize> {
+    let cells = || rows.iter().filter_map(|row| row.get(column));
+    let full = cells()
+        .map(|cell| spans_width(cell))
+        .max()
+        .unwrap_or(0)
+        .max(MIN_WRAP_WIDTH);
+    let word = cells().map(|cell| widest_word(cell)).max().unwrap_or(0);
+    word.clamp(MIN_SQUEEZED_WIDTH, MAX_UNBROKEN_WIDTH).min(full)..=full
 }
 
 /// Squeezes the widest columns until all fit in `room`. Returns `None` if they cannot.
-fn fit_column_widths(full_widths: &[usize], room: usize) -> Option<Vec<usize>> {
-    for max_width in (MIN_SQUEEZED_WIDTH..=room).rev() {
-        let widths = full_widths.iter().map(|width| max_width.min(*width));
+fn fit_column_widths(limits: &[RangeInclusive<usize>], room: usize) -> Option<Vec<usize>> {
+    for max_width in (0..=room).rev() {
+        let widths = limits
+            .iter()
+            .map(|limit| max_width.clamp(*limit.start(), *limit.end()));
         if widths.clone().sum::<usize>() <= room {
             return Some(widths.collect());
         }
@@ -96,7 +107,11 @@ fn render_as_records(page: &mut TextPage, rows: Vec<Vec<Spans>>) {
     }
     for row in rows {
         page.push_blank_line();
-        for (name, cell) in heading.iter().zip(row) {
+        for (name, cell) in heading
+            .iter()
+            .zip(row)
+            .filter(|(_, cell)| spans_width(cell) > 0)
+        {
             page.push_wrapped([name.clone(), vec![": ".into()], cell].concat());
         }
     }

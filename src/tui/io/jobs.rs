@@ -19,7 +19,7 @@ use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::{load_detail, read_pasteable_text};
 use crate::decision::apply::resend_decision;
 use crate::decision::decide::{DecisionInput, record_decision, undo_decision};
-use crate::document::decision::DecisionVerb;
+use crate::document::decision::{Annotations, DecisionVerb};
 use crate::engine::{EngineEvent, EngineMode};
 use crate::memory::lessons::save_lesson_from_attempt;
 use crate::queue::bundle::BundleFile;
@@ -138,6 +138,7 @@ impl JobExecutor {
                 return Ok(AppMessage::Tick);
             }
             ConsoleJob::Screen(job) => return Ok(AppMessage::ScreenJobFinished(job.run(ctx))),
+            ConsoleJob::FinishReading(intakes) => self.finish_reading(ctx, intakes),
             ConsoleJob::Undo(items) => self.undo(ctx, &items),
             ConsoleJob::Cancel(item) => {
                 cancel_attempt(ctx, &item.attempt)?;
@@ -190,6 +191,7 @@ impl JobExecutor {
             item,
             hold,
             seen_manifest,
+            annotations,
         } in targets
         {
             // Dismissing many unread holds may be left half done when the console closes. A hold
@@ -200,6 +202,11 @@ impl JobExecutor {
             let input = DecisionInput {
                 verb,
                 note: note.to_owned(),
+                annotations: Annotations {
+                    // The record gets these from the files as they are when it is written.
+                    unseen_wrong: Vec::new(),
+                    ..annotations
+                },
                 sources: Vec::new(),
                 seen_digest: seen_manifest.as_ref().map(Manifest::digest),
                 seen_kind: Some(hold.kind),
@@ -241,6 +248,18 @@ impl JobExecutor {
             .chain(successes)
             .take(MAX_UNDO_MESSAGES);
         JobOutcome::Undone(undone_items, Phrase::list(messages))
+    }
+
+    fn finish_reading(&self, ctx: &Context, intakes: Vec<Arc<QueueItem>>) -> JobOutcome {
+        let mut read = Vec::new();
+        let mut failure = None;
+        for intake in intakes {
+            match mark_task_read(ctx, &intake.attempt) {
+                Ok(()) => read.push(self.reread_after_write(ctx, intake)),
+                Err(error) => failure = Some(error.cause),
+            }
+        }
+        JobOutcome::ReadingFinished(read, failure)
     }
 
     fn set_paused(&self, ctx: &Context, paused: bool) -> Result<JobOutcome> {

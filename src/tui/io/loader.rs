@@ -8,19 +8,23 @@ use std::time::{Duration, Instant};
 use ansi_to_tui::IntoText;
 
 use super::EventSender;
+use super::attempt::{load_context_pack, load_findings, load_patches};
 use crate::base::ansi::AnsiFilter;
 use crate::base::error::Error;
+use crate::base::phrase::Lang;
 use crate::base::vocabulary::State;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail_if_changed};
-use crate::checks::attempt_evidence::{have_sources_changed, load_evidence};
-use crate::memory::pack::select::load_context_record;
+use crate::checks::attempt_evidence::have_sources_changed;
+use crate::checks::marked::mark_work;
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::task::report::build_task_report;
+use crate::tui::diff::{ComparisonInputs, list_comparisons};
 use crate::tui::message::{
-    AppMessage, CompareRelation, DetailQuery, DetailUpdate, LoadedAttempt, LoadedTask, LogTail,
+    AppMessage, CompareRelation, ComparisonQuery, DetailQuery, DetailUpdate, LoadedAttempt,
+    LoadedTask, LogTail,
 };
 
 /// The engine does not watch artifacts, sources and logs, so the loader polls those of the one
@@ -73,9 +77,12 @@ impl LoaderThread {
 struct DetailCache {
     loaded: Option<Arc<LoadedAttempt>>,
     failure: Option<Error>,
-    comparisons: Option<Vec<(CompareRelation, Arc<AttemptDetail>)>>,
+    /// What the comparisons were last built from: the query, the attempt and the related ones.
+    compared: Option<(ComparisonQuery, Arc<AttemptDetail>)>,
+    related: Vec<(CompareRelation, Arc<AttemptDetail>)>,
     log: Option<Vec<u8>>,
     task_items: Vec<Arc<QueueItem>>,
+    task_lang: Lang,
 }
 
 /// Runs on the loader's thread until the detail gets another subject.
@@ -97,11 +104,12 @@ fn poll_detail(queries: &Receiver<(DetailQuery, Context)>, events: &EventSender)
         } else {
             None
         };
+        let attempt = cache.reload_attempt(ctx, query);
         let updates = [
             log,
             cache.reload_comparisons(ctx, query),
             cache.reload_task(ctx, query),
-            cache.reload_attempt(ctx, query),
+            attempt,
         ];
         for update in updates.into_iter().flatten() {
             events.send(AppMessage::DetailLoaded {
@@ -124,28 +132,16 @@ fn poll_detail(queries: &Receiver<(DetailQuery, Context)>, events: &EventSender)
     }
 }
 
-/// Returns the context pack that an attempt's agent was given, or nothing if none was recorded.
-fn load_context_pack(ctx: &Context, attempt: &Attempt) -> String {
-    if !attempt.was_run_by_sophie() {
-        return String::new();
-    }
-    load_context_record(ctx, attempt)
-        .unwrap_or_default()
-        .pack
-        .text
-}
-
 /// Each `reload_` method returns an update only if something has changed.
 impl DetailCache {
     fn reload_attempt(&mut self, ctx: &Context, query: &DetailQuery) -> Option<DetailUpdate> {
         match load_detail_if_changed(ctx, &query.item.attempt, self.reusable_detail(ctx)) {
             Ok(None) => None,
             Ok(Some(detail)) => {
-                let loaded = Arc::new(LoadedAttempt {
-                    evidence: load_evidence(ctx, &detail),
-                    context_pack: load_context_pack(ctx, &detail.item.attempt),
-                    detail,
-                });
+                let mut loaded = load_findings(ctx, detail);
+                loaded.texts = mark_work(&loaded.detail, loaded.evidence.as_ref());
+                loaded.context_pack = load_context_pack(ctx, &loaded.detail.item.attempt);
+                let loaded = Arc::new(loaded);
                 self.loaded = Some(loaded.clone());
                 self.failure = None;
                 Some(DetailUpdate::Attempt(Ok(loaded)))
@@ -172,31 +168,47 @@ impl DetailCache {
 
     fn reload_task(&mut self, ctx: &Context, query: &DetailQuery) -> Option<DetailUpdate> {
         let id = query.item.attempt.hub_task()?;
-        if self.task_items == query.task_items {
+        if self.task_items == query.task_items && self.task_lang == query.lang {
             return None;
         }
         let task = ctx.queue().require_task(id).ok()?;
-        let report = build_task_report(ctx, &task).ok()?;
+        let report = build_task_report(ctx, &task, query.lang).ok()?;
+        self.task_lang = query.lang;
         self.task_items.clone_from(&query.task_items);
         Some(DetailUpdate::Task(Arc::new(LoadedTask { task, report })))
     }
 
     fn reload_comparisons(&mut self, ctx: &Context, query: &DetailQuery) -> Option<DetailUpdate> {
-        let mut comparisons = Vec::new();
-        for (relation, item) in query.comparisons.as_ref()? {
+        let wanted = query.comparisons.as_ref()?;
+        let current = self.loaded.as_ref()?.detail.clone();
+        let mut related = Vec::new();
+        for (relation, item) in &wanted.related {
             if let Some(detail) = self.load_compared(ctx, &item.attempt) {
-                comparisons.push((*relation, detail));
+                related.push((*relation, detail));
             }
         }
-        if self.comparisons.as_ref() == Some(&comparisons) {
+        if let Some((last_query, last_current)) = &self.compared
+            && last_query == wanted
+            && Arc::ptr_eq(last_current, &current)
+            && self.related == related
+        {
             return None;
         }
-        self.comparisons = Some(comparisons.clone());
-        Some(DetailUpdate::Comparisons(comparisons))
+
+        let comparisons = list_comparisons(&ComparisonInputs {
+            current: &current,
+            is_current_marked: wanted.is_item_marked,
+            patches: &load_patches(ctx, &current),
+            outdated: wanted.outdated.as_deref(),
+            related: &related,
+        });
+        self.compared = Some((wanted.clone(), current));
+        self.related = related;
+        Some(DetailUpdate::Comparisons(Arc::new(comparisons)))
     }
 
     fn load_compared(&self, ctx: &Context, attempt: &Attempt) -> Option<Arc<AttemptDetail>> {
-        let mut details = self.comparisons.iter().flatten().map(|(_, detail)| detail);
+        let mut details = self.related.iter().map(|(_, detail)| detail);
         let cached = details.find(|detail| detail.item.attempt.id == attempt.id);
         match load_detail_if_changed(ctx, attempt, cached.map(Arc::as_ref)).ok()? {
             Some(detail) => Some(Arc::new(detail)),
@@ -205,7 +217,10 @@ impl DetailCache {
     }
 
     fn reload_log(&mut self, ctx: &Context, query: &DetailQuery) -> Option<DetailUpdate> {
-        let files = attempt_log::list_log_files(&ctx.workspace, &query.item.attempt.id);
+        let mut files = Vec::new();
+        for id in query.item.attempt.ids_of_work() {
+            files.extend(attempt_log::list_log_files(&ctx.workspace, id));
+        }
         let (bytes, truncated) = attempt_log::read_log_tail(&files, LOG_TAIL_BYTES);
         if self.log.as_ref() == Some(&bytes) {
             return None;

@@ -8,6 +8,7 @@
 //! - `terminal` sets the terminal's modes and writes the frames, and `clipboard` helps it to copy.
 //! - `editor` lends the terminal to the operator's editor.
 
+pub mod attempt;
 mod clipboard;
 mod complete;
 mod editor;

@@ -206,7 +206,7 @@ fn render_card(page: &mut TextPage, app: &App, card: &MemoryCard) {
     page.push_blank_line();
 
     let text = truncate_chars(&card.text, MAX_CARD_CHARS);
-    render_markdown(page, &DocumentHeader::parse(&text).body(), &[]);
+    render_markdown(page, &DocumentHeader::parse(&text).body());
 }
 
 fn render_problems(page: &mut TextPage, app: &App) {

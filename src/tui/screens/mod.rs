@@ -44,6 +44,7 @@ pub enum RowId {
 /// What the screens have loaded for themselves. The shell keeps it and never reads it.
 #[derive(Default)]
 pub struct ScreenData {
+    triage: triage::TriageData,
     memory: memory::MemoryData,
     audit: audit::AuditData,
 }

@@ -192,7 +192,7 @@ fn render_work(page: &mut TextPage, work: &ScheduledWork) {
         ScheduledWork::Task {
             text, to, inputs, ..
         } => {
-            render_markdown(page, text, &[]);
+            render_markdown(page, text);
             if let Some(agent) = to {
                 page.push_labelled(&say!("label.agent"), agent);
             }

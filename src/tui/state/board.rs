@@ -1,7 +1,7 @@
 //! The console's copy of the queue, with sorted lists and totals that are kept up to date change by
 //! change, so that no frame has to go through every item.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::item_list::ItemList;
 use super::row_filter::{LabelIndex, RowFilter};
+use super::summary::WorkSummary;
 use super::workload::Workload;
 use crate::base::id::{RequestId, TaskId};
 use crate::base::vocabulary::State;
@@ -21,6 +22,7 @@ use crate::queue::snapshot::AttemptChange;
 use crate::queue::spending::Spending;
 use crate::queue::task::{self, TaskProgress};
 use crate::tui::screens::RowId;
+use crate::tui::search_index::fold_case;
 
 pub struct Board {
     pub engine_status: WorkspaceStatus,
@@ -28,7 +30,13 @@ pub struct Board {
     /// The rows of the routing matrix.
     pub routing_rows: Vec<RowId>,
     items: HashMap<RequestId, Arc<QueueItem>>,
+    /// The queue: the holds, and after them the intakes of finished tasks that nobody has read.
     pub holds: ItemList,
+    /// What is known of the work of the queue's entries, by each entry's id.
+    summaries: HashMap<RequestId, WorkSummary>,
+    pub is_sorted_by_doubt: bool,
+    /// The open questions of each attempt whose worker waits for a person.
+    questions_by_asker: HashMap<RequestId, usize>,
     pub attempts: ItemList,
     pub verdicts: ItemList,
     /// The latest intake of each task, the newest first.
@@ -47,7 +55,14 @@ pub struct Board {
 impl Board {
     pub fn new(engine_status: WorkspaceStatus, zone: TimeZone) -> Self {
         Self {
-            holds: ItemList::new(|item| item.hold.is_some(), |_| 0, most_urgent_first),
+            holds: ItemList::new(
+                is_queue_entry,
+                |item| item.hold.is_none().into(),
+                most_urgent_first,
+            ),
+            summaries: HashMap::new(),
+            is_sorted_by_doubt: false,
+            questions_by_asker: HashMap::new(),
             attempts: ItemList::new(
                 |item| !item.attempt.is_hub_record(),
                 rank_by_state,
@@ -90,6 +105,9 @@ impl Board {
             if let Some(new) = &new {
                 has_new_hold |= opens_new_hold(old.as_deref(), new);
             }
+            if !new.as_deref().is_some_and(is_queue_entry) {
+                self.summaries.remove(&id);
+            }
             if let Some(old) = old {
                 self.remove_from_totals(&id, &old);
                 removed.push(old);
@@ -117,6 +135,9 @@ impl Board {
         if let Some(task) = item.attempt.hub_task() {
             self.ids_by_task.entry(task.clone()).or_default().insert(id);
         }
+        if let Some(asker) = waiting_asker(item) {
+            *self.questions_by_asker.entry(asker.clone()).or_default() += 1;
+        }
         self.workload.add_attempt(&item.attempt);
         self.open_hold_count += usize::from(item.open_hold().is_some());
         self.decided_count += usize::from(has_hold_records(item));
@@ -128,6 +149,11 @@ impl Board {
             && let Some(ids) = self.ids_by_task.get_mut(task)
         {
             ids.remove(id);
+        }
+        if let Some(count) =
+            waiting_asker(item).and_then(|asker| self.questions_by_asker.get_mut(asker))
+        {
+            *count -= 1;
         }
         self.workload.remove_attempt(&item.attempt);
         self.open_hold_count -= usize::from(item.open_hold().is_some());
@@ -146,14 +172,89 @@ impl Board {
 
     fn apply_filter(&mut self) {
         let filter = RowFilter::new(&self.filter, &self.labels);
-        for list in [
-            &mut self.holds,
-            &mut self.attempts,
-            &mut self.verdicts,
-            &mut self.tasks,
-        ] {
-            list.apply_filter(&filter);
+        for list in [&mut self.attempts, &mut self.verdicts, &mut self.tasks] {
+            list.apply_filter(&filter, |_| String::new());
         }
+        self.arrange_queue(&filter);
+    }
+
+    fn arrange_queue(&mut self, filter: &RowFilter) {
+        let summaries = &self.summaries;
+        self.holds.apply_filter(filter, |entry| {
+            let summary = summaries.get(&entry.attempt.id);
+            fold_case(
+                summary
+                    .and_then(|summary| summary.title.as_deref())
+                    .unwrap_or_default(),
+            )
+        });
+        if self.is_sorted_by_doubt {
+            self.holds
+                .reorder(|entry| doubt_order(entry, summaries.get(&entry.attempt.id)));
+        }
+    }
+
+    pub fn toggle_sort(&mut self) {
+        self.is_sorted_by_doubt = !self.is_sorted_by_doubt;
+        self.apply_filter();
+    }
+
+    pub fn summary(&self, entry: &QueueItem) -> Option<&WorkSummary> {
+        self.summaries.get(&entry.attempt.id)
+    }
+
+    pub fn add_summaries(&mut self, summaries: Vec<WorkSummary>) {
+        for summary in summaries {
+            self.summaries
+                .insert(summary.entry.attempt.id.clone(), summary);
+        }
+        self.arrange_queue(&RowFilter::new(&self.filter, &self.labels));
+    }
+
+    /// Returns the entry of the queue whose row stands for the attempt `id`.
+    pub fn queue_entry(&self, id: &RequestId) -> Option<&Arc<QueueItem>> {
+        let item = self.get(id)?;
+        if item.hold.is_some() {
+            return Some(item);
+        }
+        self.unread_intake(&item.attempt)
+    }
+
+    /// Returns the item that an entry of the queue shows: a hold itself, or an unread task's work.
+    pub fn work_of_entry<'a>(&'a self, entry: &'a Arc<QueueItem>) -> &'a Arc<QueueItem> {
+        match entry.attempt.hub_task() {
+            Some(task) if entry.hold.is_none() => self.representative_item(task).unwrap_or(entry),
+            _ => entry,
+        }
+    }
+
+    /// If the attempt is the work of a task that is finished and unread, returns that task's intake.
+    pub fn unread_intake(&self, attempt: &Attempt) -> Option<&Arc<QueueItem>> {
+        let intake = self.latest_intake(attempt.hub_task()?)?;
+        if intake.attempt.is_unread() && self.work_of_entry(intake).attempt.id == attempt.id {
+            Some(intake)
+        } else {
+            None
+        }
+    }
+
+    /// Returns the deliverable's own title if that is known, or else the request's.
+    pub fn title_of<'a>(&'a self, attempt: &'a Attempt) -> &'a str {
+        let summary = self
+            .queue_entry(&attempt.id)
+            .and_then(|entry| self.summary(entry));
+        summary
+            .and_then(|summary| summary.title.as_deref())
+            .unwrap_or(attempt.title())
+    }
+
+    /// Whether the attempt runs, and its worker waits for a person's answer to a question.
+    pub fn is_waiting_for_answer(&self, attempt: &Attempt) -> bool {
+        attempt.is_in_progress()
+            && self
+                .questions_by_asker
+                .get(&attempt.id)
+                .is_some_and(|count| *count > 0)
     }
 
     /// Returns the item that an attempt's request says it replaces.
@@ -183,6 +284,12 @@ impl Board {
     }
 
     pub fn task_progress(&self, task: &TaskId) -> TaskProgress {
+        if self
+            .task_items(task)
+            .any(|item| self.is_waiting_for_answer(&item.attempt))
+        {
+            return TaskProgress::Waiting;
+        }
         task::task_progress(self.task_items(task).map(|item| &**item))
     }
 
@@ -195,7 +302,9 @@ impl Board {
     }
 
     pub fn held_items(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
-        self.holds.unfiltered()
+        self.holds
+            .unfiltered()
+            .take_while(|item| item.hold.is_some())
     }
 
     pub fn live_attempts(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
@@ -210,6 +319,22 @@ impl Board {
     pub fn has_decisions(&self) -> bool {
         self.decided_count > 0
     }
+}
+
+fn is_queue_entry(item: &QueueItem) -> bool {
+    item.hold.is_some() || is_unread_task(item)
+}
+
+/// For a question that is still held, returns the attempt whose worker has asked it.
+fn waiting_asker(item: &QueueItem) -> Option<&RequestId> {
+    item.hold.as_ref().and(item.attempt.asker())
+}
+
+/// The most wrong come first, and the clean approvals stand together before the unread results.
+fn doubt_order(entry: &QueueItem, summary: Option<&WorkSummary>) -> impl Ord + use<> {
+    let counts = summary.map_or((0, 0), |summary| (summary.wrong_count, summary.doubt_count));
+    let is_clean = summary.is_some_and(|summary| summary.clean_target.is_some());
+    (entry.hold.is_none(), is_clean, Reverse(counts))
 }
 
 fn opens_new_hold(old: Option<&QueueItem>, new: &QueueItem) -> bool {

@@ -1,13 +1,16 @@
 //! What each command does, and when it applies.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use super::{App, ConfirmDialog, DetailTab, Overlay};
+use super::search::SearchStep;
+use super::{App, ConfirmDialog, Overlay};
 use crate::base::digest::ManifestRole;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::{State, Vocabulary};
 use crate::document::decision::{HoldKind, LaneNotification};
 use crate::engine::EngineMode;
+use crate::evidence::ClaimMark;
 use crate::queue::attempt::Attempt;
 use crate::source::DocumentKind;
 use crate::tui::field::TextField;
@@ -27,9 +30,22 @@ impl App {
             ConsoleCommand::Approve if self.is_deciding_question() => say!("keys.answer"),
             ConsoleCommand::Pause if self.board.engine_status.paused => say!("keys.resume"),
             ConsoleCommand::NextPane if self.tab_cycles_parts() => ConsoleCommand::NextPart.label(),
+            ConsoleCommand::NewTask if self.is_searching() => say!("keys.next_match"),
+            ConsoleCommand::Filter if self.detail_focused && self.selected_item().is_some() => {
+                say!("keys.search")
+            }
+            ConsoleCommand::NextDoubt if self.detail.view.window.is_some() => {
+                say!("keys.next_hunk")
+            }
+            ConsoleCommand::NextPart if self.detail.view.window.is_some() => say!("keys.next_file"),
             ConsoleCommand::Right if self.detail_focused => say!("keys.tab"),
             _ => command.label(),
         }
+    }
+
+    /// While the detail is being searched, the New task key goes to the next match, as in a pager.
+    pub fn is_searching(&self) -> bool {
+        self.detail_focused && self.detail.search.is_some()
     }
 
     fn is_deciding_question(&self) -> bool {
@@ -69,6 +85,20 @@ impl App {
             Retry if !attempt.is_some_and(can_retry) => Err(say!("cannot.retry")),
             Resend if !attempt.is_some_and(can_resend) => Err(say!("cannot.resend")),
             Pause if !self.has_workers() => Err(say!("cannot.pause")),
+            NextDoubt | PreviousDoubt
+                if self.detail.view.stops.is_empty() && !self.detail.has_doubts() =>
+            {
+                Err(say!("cannot.no_doubt"))
+            }
+            Accept if self.selected_doubts().is_empty() => Err(say!(
+                "cannot.accept",
+                key = self.keymap.key_label(NextDoubt)
+            )),
+            Accept | Comment => self.check_can_annotate(),
+            PreviousMatch if !self.is_searching() => Err(say!(
+                "cannot.no_search",
+                key = self.keymap.key_label(Filter)
+            )),
             Trust if !self.needs_trust() => Err(say!("cannot.trust")),
             _ => Ok(()),
         }
@@ -114,14 +144,15 @@ impl App {
         }
     }
 
-    /// Returns the first place that the selected claim on the Evidence tab cites.
+    /// Returns the first place that the selected claim or sentence cites, or else the worst claim.
     fn selected_claim_source(&self) -> Option<(PathBuf, usize)> {
-        if self.detail.tab() != DetailTab::Evidence {
-            return None;
+        let mut claims = self.detail.selected_claims();
+        if self.detail.selected_spot().is_none() {
+            let all = self.detail.loaded.as_ref()?.claims().iter();
+            claims = all.filter(|claim| claim.mark() != ClaimMark::Ok).collect();
         }
-        let evidence = self.detail.loaded.as_ref()?.evidence.as_ref()?;
-        let claim = evidence.claims().get(self.detail.selected_part)?;
-        claim.citations.iter().find_map(|citation| {
+        let worst = claims.iter().min_by_key(|claim| Reverse(claim.mark()))?;
+        worst.citations.iter().find_map(|citation| {
             let path = citation.path.as_ref()?;
             let line = citation.spans.first().map_or(1, |span| span.first);
             Some((path.into(), line))
@@ -130,6 +161,7 @@ impl App {
 
     /// Runs a command, or shows why it does not apply.
     pub(super) fn run_command(&mut self, command: ConsoleCommand) {
+        self.was_quit_warned &= command == ConsoleCommand::Quit;
         if let Err(reason) = self.check_available(command) {
             return self.show_notice(reason, Tone::Warn);
         }
@@ -189,8 +221,13 @@ impl App {
     fn run_other_command(&mut self, command: ConsoleCommand) {
         use ConsoleCommand::*;
         match command {
+            NewTask if self.is_searching() => self.detail.step_search(SearchStep::Next),
             NewTask => self.open_new_task_dialog(None),
-            FollowUp => self.open_new_task_dialog(self.selected_intake().cloned()),
+            FollowUp => self.open_follow_up_dialog(),
+            NextDoubt => self.go_to_doubt(1),
+            PreviousDoubt => self.go_to_doubt(-1),
+            Accept => self.toggle_accepted(),
+            Comment => self.start_comment(),
             Suggested => self.submit_suggestion(),
             Undo => self.start_undo(),
             Mark => self.toggle_mark(),
@@ -209,6 +246,11 @@ impl App {
             }
             Actions => self.open_action_menu(),
             Palette => self.open_palette(),
+            Filter if self.detail_focused && self.selected_item().is_some() => {
+                self.detail.end_search();
+                self.detail.set_search("");
+                self.overlay = Some(Overlay::Search(TextField::single_line("")));
+            }
             Filter => {
                 self.focus_pane(self.pane);
                 self.overlay = Some(Overlay::Filter(TextField::single_line(self.board.filter())));
@@ -224,14 +266,30 @@ impl App {
             }
             Refresh => self.push_effect(AppEffect::Refresh),
             Suspend => self.push_effect(AppEffect::Suspend),
-            Quit => self.push_effect(AppEffect::Quit),
+            Quit => self.quit_or_warn(),
             _ => {}
         }
     }
 
-    /// Each press undoes one thing: the detail's focus, the marks, the filter, and then the hints.
+    /// Comments live only in the console, so the first attempt to quit warns of any that are unsent.
+    pub(super) fn quit_or_warn(&mut self) {
+        let count = self.unsent_comment_count();
+        if count == 0 || self.was_quit_warned {
+            return self.push_effect(AppEffect::Quit);
+        }
+        self.was_quit_warned = true;
+        let key = self.keymap.key_label(ConsoleCommand::Quit);
+        self.show_error(say!("notice.unsent", n = count, key = key));
+    }
+
+    /// Each press undoes one thing: the search, the selected passage, the detail's focus, the marks,
+    /// the filter, and then the hints.
     fn go_back(&mut self) {
-        if self.detail_focused {
+        if self.detail.search.is_some() {
+            self.detail.end_search();
+        } else if self.detail.selected_passage.is_some() {
+            self.detail.clear_selected_passage();
+        } else if self.detail_focused {
             self.focus_pane(self.pane);
         } else if !self.marks.is_empty() {
             self.marks.clear();

@@ -81,7 +81,8 @@ impl App {
         }
     }
 
-    fn sync_cursor(&mut self, pane: PaneRef) {
+    /// Finds the selected row again after the list has changed.
+    pub fn sync_cursor(&mut self, pane: PaneRef) {
         let selected = self.cursor(pane).selected.as_ref();
         let position = selected.and_then(|row| pane.position(self, row));
         let cursor = self.cursor_mut(pane);

@@ -9,7 +9,7 @@ use super::detail::wrapping_step;
 use super::{App, Overlay};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{Risk, Vocabulary};
-use crate::document::decision::{DecisionVerb, HoldKind};
+use crate::document::decision::{Annotations, DecisionVerb, HoldKind};
 use crate::queue::hold::{DecisionOutcome, Hold, HoldReason};
 use crate::queue::item::QueueItem;
 use crate::tui::field::TextField;
@@ -50,9 +50,11 @@ impl DecisionDialog {
     }
 
     pub fn needs_note(&self) -> bool {
-        self.targets
-            .iter()
-            .any(|target| target.hold.needs_note(self.verb))
+        self.targets.iter().any(|target| {
+            let has_comments =
+                self.verb.sends_comments() && !target.annotations.comments.is_empty();
+            target.hold.needs_note(self.verb) && !has_comments
+        })
     }
 
     /// Steps through the preset reasons. Returns false if that would replace something typed.
@@ -97,12 +99,7 @@ impl App {
     /// Returns `None` until the hold has been loaded, because a decision covers the files as shown.
     fn shown_target(&self) -> Option<DecisionTarget> {
         let item = self.selected_open_item()?;
-        let shown = &self.detail.first_seen.as_ref()?.detail;
-        Some(DecisionTarget {
-            item: item.clone(),
-            hold: *shown.item.hold.clone()?,
-            seen_manifest: Some(shown.bundle.manifest.clone()),
-        })
+        DecisionTarget::as_loaded(item, self.detail.first_seen.as_ref()?)
     }
 
     fn selected_open_item(&self) -> Option<&Arc<QueueItem>> {
@@ -163,6 +160,7 @@ impl App {
                     item: item.clone(),
                     hold: hold.clone(),
                     seen_manifest: None,
+                    annotations: Annotations::default(),
                 });
             }
         }
@@ -186,6 +184,14 @@ impl App {
             DecisionVerb::Approve => first.hold.allowed_verbs()[0],
             other => other,
         };
+        for target in &mut targets {
+            let mut annotations = self.annotations_to_record(&target.item.attempt.id);
+            annotations.unseen_wrong = std::mem::take(&mut target.annotations.unseen_wrong);
+            annotations
+                .unseen_wrong
+                .retain(|claim| !annotations.accepted_doubts.contains(claim));
+            target.annotations = annotations;
+        }
         self.open_decision_dialog_for(verb, targets);
     }
 
@@ -211,10 +217,12 @@ impl App {
     }
 
     /// The note for a rework of the shown attempt starts with the fixes that the gate asks for, and
-    /// the claims that the judge finds contradicted.
+    /// the claims that the judge finds contradicted. An operator who has gone through the work with
+    /// comments has said what they want.
     fn suggested_note(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> String {
         if verb == DecisionVerb::Rework
             && let [target] = targets
+            && target.annotations.comments.is_empty()
             && let Some(loaded) = &self.detail.loaded
             && loaded.detail.item.attempt.id == target.item.attempt.id
             && let Some(evidence) = &loaded.evidence
@@ -268,7 +276,7 @@ impl App {
     }
 
     pub(super) fn handle_decision_key(&mut self, key: KeyEvent) {
-        let page = (self.detail.visible_rows / 2).max(1).cast_signed();
+        let page = self.half_page();
         let Some(Overlay::Decision(dialog)) = &mut self.overlay else {
             return;
         };
@@ -296,9 +304,12 @@ impl App {
         }
     }
 
-    pub(super) fn set_decision_note(&mut self, text: &str) {
-        if let Some(Overlay::Decision(dialog)) = &mut self.overlay {
-            dialog.field = TextField::multi_line(text.trim_end());
+    pub(super) fn set_edited_note(&mut self, text: &str) {
+        let field = TextField::multi_line(text.trim_end());
+        match &mut self.overlay {
+            Some(Overlay::Decision(dialog)) => dialog.field = field,
+            Some(Overlay::Comment(dialog)) => dialog.field = field,
+            _ => {}
         }
     }
 

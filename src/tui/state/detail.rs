@@ -3,18 +3,23 @@
 //!
 //! A *part* is one of the things that a tab lets the operator select: a claim, file or comparison.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::DetailTab;
+use super::search::DetailSearch;
 use crate::base::phrase::Phrase;
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::evidence::ClaimMark;
 use crate::queue::bundle::BundleFile;
-use crate::queue::item::QueueItem;
-use crate::tui::detail::DetailView;
-use crate::tui::message::{CompareRelation, DetailUpdate, LoadedAttempt, LoadedTask, LogTail};
+use crate::tui::detail::{DetailView, DiffPosition};
+use crate::tui::diff::Comparison;
+use crate::tui::message::{DetailUpdate, LoadedAttempt, LoadedTask, LogTail};
 use crate::tui::screens::RowId;
+
+/// What is scrolled to has this many lines above it.
+const LINES_ABOVE_TARGET: usize = 2;
 
 #[derive(Default)]
 pub struct DetailState {
@@ -31,34 +36,48 @@ pub struct DetailState {
     /// What had been seen, after a decision on it was refused.
     seen_before_refusal: Option<Arc<LoadedAttempt>>,
     /// None until they are read.
-    pub comparisons: Option<Vec<(CompareRelation, Arc<AttemptDetail>)>>,
+    pub comparisons: Option<Arc<Vec<Comparison>>>,
     pub log: Option<LogTail>,
     /// The newest end of the log, which waits while the operator reads further up.
     pending_log: Option<LogTail>,
     tab: Option<DetailTab>,
+    /// The tab that the operator has picked, on which the next subject opens too.
+    chosen_tab: Option<DetailTab>,
+    /// Whether the subject is the answer to a person's rework, and so opens on what has changed.
+    pub answers_rework: bool,
     /// The claim, file or comparison that is selected.
     pub selected_part: usize,
+    /// The index of the selected sentence or line. The Evidence tab selects by `selected_part` alone.
+    pub selected_passage: Option<usize>,
+    pub search: Option<DetailSearch>,
     pub scroll: usize,
+    /// A diff is scrolled by this, and not by `scroll`.
+    pub diff_position: DiffPosition,
     pub view: DetailView,
     /// How many lines of the view's body are in view.
     pub visible_rows: usize,
     pub needs_layout: bool,
     /// Where to scroll once the view is laid out again.
-    scroll_target: ScrollTarget,
+    pub scroll_target: ScrollTarget,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum ScrollTarget {
+pub enum ScrollTarget {
     #[default]
     Unchanged,
     SelectedPart,
+    SelectedPassage,
     End,
 }
 
 impl DetailState {
     pub fn set_subject(&mut self, subject: Option<RowId>, shows_whole_task: bool) {
         let loading = matches!(subject, Some(RowId::Attempt(_)));
+        // Report is where reading starts anyway, and a running attempt should still open on its log.
+        let keeps_tab =
+            self.chosen_tab != Some(DetailTab::Report) && shows_whole_task == self.shows_whole_task;
         *self = Self {
+            chosen_tab: if keeps_tab { self.chosen_tab } else { None },
             subject,
             shows_whole_task,
             loading,
@@ -72,7 +91,9 @@ impl DetailState {
     pub fn reload(&mut self) {
         let subject = self.subject.take();
         let first_seen = self.first_seen.take();
+        let answers_rework = self.answers_rework;
         self.set_subject(subject, self.shows_whole_task);
+        self.answers_rework = answers_rework;
         self.seen_before_refusal = first_seen;
     }
 
@@ -110,22 +131,44 @@ impl DetailState {
             self.first_seen = Some(loaded.clone());
         }
         if self.tab.is_none() {
-            self.open_tab(self.most_useful_tab(item));
+            self.open_tab(self.most_useful_tab(&loaded));
         }
     }
 
-    fn most_useful_tab(&self, item: &QueueItem) -> DetailTab {
+    fn most_useful_tab(&self, loaded: &LoadedAttempt) -> DetailTab {
+        let item = &loaded.detail.item;
+        let has_changes_to_judge = loaded.changes.is_some() || self.answers_rework;
         if self.outdated_detail().is_some() {
             DetailTab::Diff
+        } else if let Some(tab) = self.chosen_tab
+            && self.tabs().contains(&tab)
+        {
+            tab
         } else if self.shows_whole_task {
             DetailTab::Plan
         } else if item.attempt.is_in_progress() {
             DetailTab::Log
-        } else if self.first_claim_with_mark(ClaimMark::Wrong).is_some() {
-            DetailTab::Evidence
+        } else if has_changes_to_judge
+            && item
+                .hold
+                .as_ref()
+                .is_some_and(|hold| hold.approval_releases)
+        {
+            DetailTab::Diff
         } else {
             DetailTab::Report
         }
+    }
+
+    /// Whether what the open tab shows is still being read.
+    pub fn is_loading(&self) -> bool {
+        let awaits_diff =
+            self.loaded.is_some() && self.tab() == DetailTab::Diff && self.comparisons.is_none();
+        self.loading || awaits_diff
+    }
+
+    pub fn forget_chosen_tab(&mut self) {
+        self.chosen_tab = None;
     }
 
     /// Stops showing an item that has left the queue, whatever was last read of it.
@@ -148,7 +191,7 @@ impl DetailState {
     }
 
     /// Returns the attempt as the operator saw it, if its files have changed since.
-    pub fn outdated_detail(&self) -> Option<&AttemptDetail> {
+    pub fn outdated_detail(&self) -> Option<&Arc<AttemptDetail>> {
         let current = &self.loaded.as_ref()?.detail;
         for earlier in [&self.first_seen, &self.seen_before_refusal] {
             if let Some(earlier) = earlier
@@ -169,7 +212,7 @@ impl DetailState {
     }
 
     pub fn tab(&self) -> DetailTab {
-        self.tab.unwrap_or(self.tabs()[0])
+        self.tab.or(self.chosen_tab).unwrap_or(self.tabs()[0])
     }
 
     /// Only a task has a plan. Its tab comes first if the subject stands for the whole task.
@@ -186,8 +229,16 @@ impl DetailState {
         tabs
     }
 
+    /// Opens a tab that the operator has asked for.
+    pub fn choose_tab(&mut self, tab: DetailTab) {
+        self.chosen_tab = Some(tab);
+        self.open_tab(tab);
+    }
+
     pub fn open_tab(&mut self, tab: DetailTab) {
         self.tab = Some(tab);
+        self.selected_passage = None;
+        self.search = None;
         self.selected_part = self.most_useful_part(tab).unwrap_or(0);
         self.scroll = 0;
         self.scroll_target = match tab {
@@ -216,11 +267,12 @@ impl DetailState {
     pub fn cycle_tab(&mut self, by: isize) {
         let tabs = self.tabs();
         let index = tabs.iter().position(|tab| *tab == self.tab()).unwrap_or(0);
-        self.open_tab(tabs[wrapping_step(index, by, tabs.len())]);
+        self.choose_tab(tabs[wrapping_step(index, by, tabs.len())]);
     }
 
     pub fn select_part(&mut self, part: usize) {
         self.selected_part = part;
+        self.selected_passage = None;
         self.scroll_target = ScrollTarget::SelectedPart;
         self.needs_layout = true;
         // The Evidence tab shows all of its parts at once. The others show only the selected one.
@@ -237,6 +289,17 @@ impl DetailState {
 
     /// Scrolls while there is more of the selected part to see, and then selects the next part.
     pub fn scroll_or_select_part(&mut self, step: isize) {
+        if let Some(window) = &self.view.window {
+            let parts = &window.parts;
+            if step > 0 && window.is_at_end && parts.end < self.view.part_count {
+                self.select_part(parts.end);
+            } else if step < 0 && window.top == DiffPosition::default() && parts.start > 0 {
+                self.select_part(parts.start - 1);
+            } else {
+                self.scroll_by(step);
+            }
+            return;
+        }
         let part_lines = &self.view.selected_lines;
         let has_more_to_see = if step > 0 {
             part_lines.end > self.scroll + self.visible_rows
@@ -251,6 +314,9 @@ impl DetailState {
 
     /// Scrolling to the end of the log starts following it again.
     pub fn scroll_by(&mut self, lines: isize) {
+        if self.view.window.is_some() {
+            return self.scroll_diff_by(lines);
+        }
         let max_scroll = self.max_scroll();
         self.scroll = self.scroll.saturating_add_signed(lines).min(max_scroll);
         if self.tab() == DetailTab::Log && self.scroll == max_scroll {
@@ -261,6 +327,17 @@ impl DetailState {
         }
     }
 
+    fn scroll_diff_by(&mut self, lines: isize) {
+        // A jump to either end must not walk over every row on the way.
+        match lines {
+            isize::MAX => self.diff_position.row = usize::MAX,
+            _ if lines == -isize::MAX => self.diff_position = DiffPosition::default(),
+            _ => self.diff_position.offset += lines,
+        }
+        self.scroll_target = ScrollTarget::Unchanged;
+        self.needs_layout = true;
+    }
+
     fn max_scroll(&self) -> usize {
         self.view.body.len().saturating_sub(self.visible_rows)
     }
@@ -269,6 +346,10 @@ impl DetailState {
     pub fn set_view(&mut self, view: DetailView, height: usize) {
         self.visible_rows = height.saturating_sub(view.head.len());
         self.selected_part = self.selected_part.min(view.part_count.saturating_sub(1));
+        if let Some(window) = &view.window {
+            self.diff_position = window.top;
+            self.selected_part = window.selected_part;
+        }
         self.view = view;
         self.needs_layout = false;
 
@@ -279,9 +360,22 @@ impl DetailState {
                 let scroll_to_show_end = part_lines.end.saturating_sub(self.visible_rows);
                 self.scroll.max(scroll_to_show_end).min(part_lines.start)
             }
+            ScrollTarget::SelectedPassage => self.scroll_to_show(&self.view.selected_lines),
             ScrollTarget::Unchanged => self.scroll,
         };
         self.scroll = scroll.min(self.max_scroll());
+    }
+
+    /// Returns the present scroll if all of `lines` are in view, and else one that has them near the top.
+    pub(super) fn scroll_to_show(&self, lines: &Range<usize>) -> usize {
+        if lines.start >= self.scroll && lines.end <= self.scroll + self.visible_rows {
+            return self.scroll;
+        }
+        let spare_rows = self.visible_rows.saturating_sub(lines.len());
+        lines
+            .start
+            .saturating_sub(spare_rows.min(LINES_ABOVE_TARGET))
+            .min(self.max_scroll())
     }
 
     /// The file that copying, opening and editing are about: the selected one, or else the deliverable.

@@ -3,13 +3,14 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
+use super::search::SearchStep;
 use super::{App, CommandMenu, Overlay};
 use crate::base::phrase::say;
 use crate::base::text::is_hangul;
 use crate::decision::decide::MAX_NOTE_BYTES;
 use crate::tui::detail;
 use crate::tui::keymap::{ConsoleCommand, KeyChord};
-use crate::tui::message::{AppEffect, HitTarget, UserInput};
+use crate::tui::message::{HitTarget, UserInput};
 use crate::tui::theme::Tone;
 
 const WHEEL_LINES: isize = 3;
@@ -28,7 +29,7 @@ impl App {
                 if self.overlay.is_some() {
                     self.close_overlay()
                 } else {
-                    self.push_effect(AppEffect::Quit)
+                    self.quit_or_warn()
                 }
             }
             _ => self.input_queue.push_back(input),
@@ -51,10 +52,11 @@ impl App {
 
     /// `command` is `None` for an input that runs no command, such as a key in a dialog.
     fn must_wait(&self, command: Option<ConsoleCommand>) -> bool {
-        use ConsoleCommand::{Down, Left, Quit, Right, Suggested, Up};
+        use ConsoleCommand::{Down, Filter, Left, Quit, Right, Suggested, Up};
         match command {
             Some(Quit) => self.awaiting_decision_job,
             Some(Down | Up | Right | Left) if self.detail_focused => self.is_loading(),
+            Some(Filter) if self.detail_focused => self.is_loading(),
             Some(Suggested) if self.selected_intake().is_some() => {
                 self.detail.task.is_none() && self.is_loading()
             }
@@ -95,6 +97,22 @@ impl App {
                 self.start_path_completion()
             }
             (Some(Overlay::Decision(_)), _) => self.handle_decision_key(key),
+            (Some(Overlay::Comment(_)), _) => self.handle_comment_key(key),
+            (Some(Overlay::PickPassage), _) => self.handle_pick_key(key),
+            (Some(Overlay::Search(field)), KeyCode::Enter) => {
+                if field.text().trim().is_empty() {
+                    self.detail.end_search();
+                }
+                self.overlay = None;
+            }
+            (Some(Overlay::Search(_)), KeyCode::Down) => self.detail.step_search(SearchStep::Next),
+            (Some(Overlay::Search(_)), KeyCode::Up) => {
+                self.detail.step_search(SearchStep::Previous)
+            }
+            (Some(Overlay::Search(field)), _) => {
+                field.handle_key(key);
+                self.detail.set_search(&field.text());
+            }
             (Some(Overlay::NewTask(_)), _) => self.handle_new_task_key(key),
             (Some(Overlay::Menu(_)), _) => self.handle_menu_key(key),
             (Some(Overlay::Confirm(_)), KeyCode::Enter) => self.accept_confirm_dialog(),
@@ -128,6 +146,11 @@ impl App {
                 self.show_error(say!("error.long_note", most = MAX_NOTE_BYTES >> 10))
             }
             Some(Overlay::Decision(dialog)) => dialog.field.insert(text),
+            Some(Overlay::Comment(dialog)) => dialog.field.insert(text),
+            Some(Overlay::Search(field)) => {
+                field.insert(text);
+                self.detail.set_search(&field.text());
+            }
             Some(Overlay::NewTask(dialog)) => {
                 dialog.field.insert(text);
                 self.update_routing_preview();
@@ -161,13 +184,22 @@ impl App {
                     self.detail_focused = true;
                 }
             }
-            HitTarget::Tab(tab) => self.detail.open_tab(tab),
+            HitTarget::Tab(tab) => self.detail.choose_tab(tab),
+            HitTarget::Passage(index) if matches!(self.overlay, Some(Overlay::PickPassage)) => {
+                self.comment_on_passage(index)
+            }
+            HitTarget::Passage(index) => {
+                self.handle_click(HitTarget::Detail);
+                self.detail.select_passage(index);
+            }
             HitTarget::Part(part) => self.detail.select_part(part),
             HitTarget::Command(command) => self.run_command(command),
             HitTarget::MenuChoice(index) => self.run_menu_choice(index),
             HitTarget::Key(key) => self.handle_key(key),
             HitTarget::Overlay => {}
-            HitTarget::OutsideOverlay if matches!(self.overlay, Some(Overlay::Filter(_))) => {
+            HitTarget::OutsideOverlay
+                if matches!(self.overlay, Some(Overlay::Filter(_) | Overlay::Search(_))) =>
+            {
                 self.overlay = None
             }
             HitTarget::OutsideOverlay => self.close_overlay(),
@@ -194,6 +226,10 @@ impl App {
             Some(Overlay::Decision(dialog)) => self.save_note_draft(&dialog),
             Some(Overlay::NewTask(dialog)) => self.task_draft = dialog.field.text(),
             Some(Overlay::Filter(_)) => self.set_filter(""),
+            Some(Overlay::Search(_)) => self.detail.end_search(),
+            Some(Overlay::Comment(dialog)) if !dialog.field.text().is_empty() => {
+                self.unsaved_comment = Some(dialog.to_comment())
+            }
             _ => {}
         }
     }
@@ -210,6 +246,9 @@ impl App {
                 dialog.field_rows = dialog.field.row_count(field_width)
             }
             Some(Overlay::NewTask(dialog)) => {
+                dialog.field_rows = dialog.field.row_count(field_width)
+            }
+            Some(Overlay::Comment(dialog)) => {
                 dialog.field_rows = dialog.field.row_count(field_width)
             }
             Some(Overlay::Help { scroll }) => {

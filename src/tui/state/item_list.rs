@@ -7,9 +7,10 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::row_filter::{LabelIndex, RowFilter, fold_case};
+use super::row_filter::{LabelIndex, RowFilter};
 use crate::queue::attempt::Attempt;
 use crate::queue::item::QueueItem;
+use crate::tui::search_index::fold_case;
 
 /// If more items than this arrive at once, the list is sorted again instead.
 const MAX_SINGLE_INSERTS: usize = 32;
@@ -27,6 +28,8 @@ pub struct ItemList {
     removed_count: usize,
     /// The rows that the filter lets through, or `None` if there is no filter.
     filtered_indices: Option<Vec<u32>>,
+    /// Whether `filtered_indices` has been put in an order of its own.
+    is_reordered: bool,
 }
 
 struct Row {
@@ -63,6 +66,7 @@ impl ItemList {
             search_text: String::new(),
             removed_count: 0,
             filtered_indices: None,
+            is_reordered: false,
         }
     }
 
@@ -160,7 +164,9 @@ impl ItemList {
         self.removed_count = 0;
     }
 
-    pub fn apply_filter(&mut self, filter: &RowFilter) {
+    /// `other_text` gives what else a row shows, in lower case.
+    pub fn apply_filter(&mut self, filter: &RowFilter, other_text: impl Fn(&QueueItem) -> String) {
+        self.is_reordered = false;
         if filter.is_empty() {
             self.filtered_indices = None;
             return;
@@ -168,11 +174,22 @@ impl ItemList {
         let mut indices = Vec::new();
         for (index, row) in self.rows.iter().enumerate() {
             let text = &self.search_text.as_bytes()[row.text_range()];
-            if filter.matches(text, row.label_id) {
+            if filter.matches(&[text, other_text(&row.item).as_bytes()], row.label_id) {
                 indices.push(index as u32);
             }
         }
         self.filtered_indices = Some(indices);
+    }
+
+    /// Sorts the rows that are shown by `key`, until the filter is applied again. Equal rows keep
+    /// their order.
+    pub fn reorder<K: Ord>(&mut self, key: impl Fn(&QueueItem) -> K) {
+        let rows = &self.rows;
+        let indices = self
+            .filtered_indices
+            .get_or_insert_with(|| (0..rows.len() as u32).collect());
+        indices.sort_by_cached_key(|index| key(&rows[*index as usize].item));
+        self.is_reordered = true;
     }
 
     /// Returns every row, whatever the filter.
@@ -200,6 +217,9 @@ impl ItemList {
         }
         let row_index = self.search(item).ok()?;
         match &self.filtered_indices {
+            Some(indices) if self.is_reordered => indices
+                .iter()
+                .position(|index| *index as usize == row_index),
             Some(indices) => indices.binary_search(&(row_index as u32)).ok(),
             None => Some(row_index),
         }

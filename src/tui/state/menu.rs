@@ -66,6 +66,23 @@ impl ConfirmDialog {
         }
     }
 
+    /// `intakes` are those of finished tasks, and `title` is that of the first one's work.
+    pub fn finish_reading(intakes: Vec<Arc<QueueItem>>, title: &str) -> Self {
+        let what = match intakes.len() {
+            1 => Phrase::verbatim(title),
+            count => say!("header.unread", n = count),
+        };
+        Self {
+            title: say!(
+                "common.because",
+                what = say!("keys.finish_reading"),
+                why = what
+            ),
+            lines: vec![say!("confirm.finish_reading")],
+            job: ConsoleJob::FinishReading(intakes),
+        }
+    }
+
     /// Lists every command and server that trusting the workspace would let Sophie use.
     pub fn trust(workspace_label: &str, settings: &Settings) -> Self {
         let mut lines = vec![say!("confirm.trust")];
@@ -202,6 +219,8 @@ impl App {
 
     pub(super) fn accept_confirm_dialog(&mut self) {
         if let Some(Overlay::Confirm(confirm)) = self.overlay.take() {
+            // The keys that follow are meant for the next item.
+            self.awaiting_decision_job |= matches!(confirm.job, ConsoleJob::FinishReading(_));
             self.push_effect(AppEffect::RunJob(confirm.job));
         }
     }

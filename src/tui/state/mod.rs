@@ -9,10 +9,13 @@
 //! | `navigation.rs`, `cursor.rs` | The open screen, the focus, and each pane's selection |
 //! | `board.rs`, `item_list.rs`, `row_filter.rs`, `workload.rs` | The queue, sorted, filtered and counted |
 //! | `detail.rs`, `compare.rs` | The detail's tab and scrolling, and what its Diff tab offers |
+//! | `passages.rs`, `search.rs`, `annotate.rs` | Selecting a sentence or a doubt, searching, and comments |
+//! | `summary.rs` | What a row of the queue says of its work |
 //! | `decide.rs`, `pending.rs` | The decision dialog, and decisions until they take effect |
 //! | `new_task.rs`, `menu.rs` | The other dialogs |
 //! | `notice.rs` | The banner above the footer |
 
+mod annotate;
 mod board;
 mod commands;
 mod compare;
@@ -26,8 +29,11 @@ mod menu;
 mod navigation;
 mod new_task;
 mod notice;
+mod passages;
 mod pending;
 mod row_filter;
+mod search;
+mod summary;
 mod update;
 mod workload;
 
@@ -50,18 +56,20 @@ use super::theme::Appearance;
 use crate::base::id::RequestId;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::vocabulary;
-use crate::document::decision::DecisionVerb;
+use crate::document::decision::{Annotations, Comment, DecisionVerb};
 use crate::engine::{EngineMode, WorkspaceStatus};
 use crate::queue::item::QueueItem;
 use cursor::PaneCursor;
 use notice::BannerNotice;
 
+pub use annotate::{CommentDialog, PASSAGE_LABELS};
 pub use board::Board;
 pub use decide::DecisionDialog;
-pub use detail::DetailState;
+pub use detail::{DetailState, ScrollTarget};
 pub use item_list::ItemList;
 pub use menu::{CommandMenu, ConfirmDialog};
 pub use new_task::NewTaskDialog;
+pub use summary::WorkSummary;
 pub use workload::AttemptCounts;
 
 /// One frame of the spinner.
@@ -78,7 +86,13 @@ pub enum Overlay {
     Confirm(ConfirmDialog),
     Menu(CommandMenu),
     Filter(TextField),
-    Help { scroll: usize },
+    Search(TextField),
+    /// Each passage in view has a label, and its key opens the comment dialog.
+    PickPassage,
+    Comment(Box<CommentDialog>),
+    Help {
+        scroll: usize,
+    },
 }
 
 pub struct AppSetup {
@@ -119,6 +133,12 @@ pub struct App {
     notice: Option<BannerNotice>,
     hints_dismissed: bool,
     note_drafts: HashMap<(RequestId, DecisionVerb), String>,
+    /// The comments and the accepted doubts on each item, until it is decided.
+    annotations: HashMap<RequestId, Annotations>,
+    /// What had been typed when the comment dialog was last closed without saving.
+    unsaved_comment: Option<Comment>,
+    /// Whether the last key was a Quit that only warned of unsent comments.
+    was_quit_warned: bool,
     task_draft: String,
     pub completion: complete::PathCompletion,
     last_marked_read: Option<Arc<QueueItem>>,
@@ -149,6 +169,9 @@ impl App {
             screen_data: ScreenData::default(),
             screen: SCREENS[0],
             pane: SCREENS[0].panes()[0],
+            annotations: HashMap::new(),
+            unsaved_comment: None,
+            was_quit_warned: false,
             task_draft: String::new(),
             completion: Default::default(),
             last_marked_read: None,
@@ -183,7 +206,7 @@ impl App {
 
     /// Whether the next frame would be a half-finished one that is about to be replaced.
     pub fn is_loading(&self) -> bool {
-        self.detail.loading || self.awaiting_decision_job
+        self.detail.is_loading() || self.awaiting_decision_job
     }
 
     /// How long until the mere passing of time could change the screen.

@@ -1,7 +1,8 @@
 //! Moving about: among rows, among panes, and into and out of the detail.
 
-use super::App;
 use super::detail::wrapping_step;
+use super::search::SearchStep;
+use super::{App, DetailTab};
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::screen::{PaneRef, ScreenEvent, ScreenRef};
 use crate::tui::screens::{SCREENS, all_panes};
@@ -58,11 +59,21 @@ impl App {
             self.layout.visible_rows(self.pane)
         };
         let page = rows.saturating_sub(1).max(1).cast_signed();
-        let half_page = (self.detail.visible_rows / 2).max(1).cast_signed();
+        let half_page = self.half_page();
         let has_tabs = self.selected_item().is_some();
         match command {
-            ConsoleCommand::Down if self.detail_focused => self.detail.scroll_or_select_part(1),
-            ConsoleCommand::Up if self.detail_focused => self.detail.scroll_or_select_part(-1),
+            ConsoleCommand::Down if self.detail_focused => self.step_in_detail(1),
+            ConsoleCommand::Up if self.detail_focused => self.step_in_detail(-1),
+            ConsoleCommand::NextItem => self.move_cursor_by(self.pane, 1),
+            ConsoleCommand::PreviousItem => self.move_cursor_by(self.pane, -1),
+            ConsoleCommand::PreviousMatch => self.detail.step_search(SearchStep::Previous),
+            // The Report tab has no parts, and its sentences take their place.
+            ConsoleCommand::NextPart if self.detail.tab() == DetailTab::Report => {
+                self.detail.step_passage(1);
+            }
+            ConsoleCommand::PreviousPart if self.detail.tab() == DetailTab::Report => {
+                self.detail.step_passage(-1);
+            }
             ConsoleCommand::Down => self.move_or_scroll(1),
             ConsoleCommand::Up => self.move_or_scroll(-1),
             ConsoleCommand::PageDown => self.move_or_scroll(page),
@@ -90,6 +101,19 @@ impl App {
         }
     }
 
+    pub(super) fn half_page(&self) -> isize {
+        (self.detail.visible_rows / 2).max(1).cast_signed()
+    }
+
+    /// Moves the selection if a passage is selected, and otherwise scrolls.
+    fn step_in_detail(&mut self, step: isize) {
+        let has_selection =
+            self.detail.selected_passage.is_some() && self.detail.selected_spot().is_some();
+        if !has_selection || !self.detail.step_passage(step) {
+            self.detail.scroll_or_select_part(step);
+        }
+    }
+
     /// Whether Tab goes among claims, files or comparisons, and not among panes.
     pub fn tab_cycles_parts(&self) -> bool {
         self.detail_focused && self.detail.view.part_count > 1
@@ -105,6 +129,7 @@ impl App {
 
     pub(super) fn focus_pane(&mut self, pane: PaneRef) {
         if pane != self.pane {
+            self.detail.forget_chosen_tab();
             self.detail.needs_layout = true;
         }
         self.pane = pane;

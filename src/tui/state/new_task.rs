@@ -8,9 +8,10 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::{App, DetailTab, Overlay};
 use crate::base::id::TaskId;
 use crate::base::path_mentions;
-use crate::base::phrase::{Phrase, say};
+use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::truncate_chars;
 use crate::document::contract::Contract;
+use crate::document::decision::without_comment_quotes;
 use crate::engine::EngineMode;
 use crate::queue::item::QueueItem;
 use crate::route::Routing;
@@ -40,7 +41,7 @@ impl NewTaskDialog {
     /// `@path` in the text names an input.
     fn submission(&self) -> Submission {
         let mut goal = self.field.text();
-        let input_paths = path_mentions::marked_paths(&goal);
+        let input_paths = path_mentions::marked_paths(&without_comment_quotes(&goal));
         for path in &input_paths {
             goal = goal.replace(&format!("@{path}"), path);
             goal = goal.replace(&format!("@\"{path}\""), &format!("\"{path}\""));
@@ -84,6 +85,20 @@ impl App {
             inputs: Vec::new(),
         })));
         self.update_routing_preview();
+    }
+
+    /// Opens the dialog for a follow-up of the selected task. Comments on its result go into the text.
+    pub fn open_follow_up_dialog(&mut self) {
+        if let Some(item) = self.selected_item()
+            && let Some(drafts) = self.annotations.get(&item.attempt.id)
+            && !drafts.comments.is_empty()
+        {
+            let opening = say!("box.revise", title = self.board.title_of(&item.attempt));
+            let text = drafts.append_comments_to(&opening.text(Lang::detect(item.attempt.title())));
+            self.annotations.remove(&item.attempt.id.clone());
+            self.task_draft = format!("{text}\n{}", self.task_draft);
+        }
+        self.open_new_task_dialog(self.selected_intake().cloned());
     }
 
     pub(super) fn submit_suggestion(&mut self) {
@@ -171,7 +186,10 @@ impl App {
 
     /// A finished task counts as read once its plan and report have been on the screen.
     pub(super) fn mark_shown_task_read(&mut self) {
-        let is_plan_shown = self.detail.task.is_some() && self.detail.tab() == DetailTab::Plan;
+        // In the queue a result stays until the operator is done with it, whatever tab is open.
+        let is_plan_shown = self.detail.shows_whole_task
+            && self.detail.task.is_some()
+            && self.detail.tab() == DetailTab::Plan;
         if !is_plan_shown || self.requested_mode == EngineMode::ReadOnly {
             return;
         }

@@ -76,7 +76,10 @@ impl App {
 
         let verb = recorded.decision.decision;
         let subject = match batch.len() {
-            1 => Phrase::verbatim(truncate_chars(attempt.title(), MAX_COUNTDOWN_TITLE_CHARS)),
+            1 => Phrase::verbatim(truncate_chars(
+                self.board.title_of(attempt),
+                MAX_COUNTDOWN_TITLE_CHARS,
+            )),
             n => say!("notice.holds", n = n),
         };
         let countdown = say!(

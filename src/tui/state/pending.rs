@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::App;
 use crate::base::digest::ManifestChange;
 use crate::base::phrase::{Phrase, say};
-use crate::document::decision::{DecisionState, DecisionVerb, ReopenReason};
+use crate::document::decision::{DecisionState, ReopenReason, without_comment_quotes};
 use crate::queue::item::QueueItem;
 use crate::tui::message::{AppEffect, ConsoleJob, DecideJobResult, SessionDecision};
 use crate::tui::screen::ScreenEvent;
@@ -42,6 +42,26 @@ impl App {
                 let summary = say!("notice.refused", n = refused.len(), first = error.clone());
                 self.show_error(summary);
             }
+        }
+    }
+
+    pub(super) fn on_reading_finished(
+        &mut self,
+        intakes: Vec<Arc<QueueItem>>,
+        failure: Option<Phrase>,
+    ) {
+        self.awaiting_decision_job = false;
+        let mut changes = Vec::new();
+        for intake in intakes {
+            self.marks
+                .remove(&self.board.work_of_entry(&intake).attempt.id);
+            changes.push((intake.attempt.id.clone(), Some(intake)));
+        }
+        self.board.apply_changes(changes);
+        self.sync_with_board();
+        self.notify_screen(ScreenEvent::ShownHoldDecided);
+        if let Some(failure) = failure {
+            self.show_error(failure);
         }
     }
 
@@ -189,12 +209,7 @@ fn is_pending(item: &QueueItem, decision: &SessionDecision) -> bool {
 }
 
 fn rework_note(item: &QueueItem) -> Option<String> {
-    for history in [&item.attempt.result_history, &item.attempt.stop_history] {
-        if let Some(recorded) = history.unapplied_decision().or(history.applied_decision())
-            && recorded.decision.decision == DecisionVerb::Rework
-        {
-            return Some(recorded.decision.note.clone());
-        }
-    }
-    None
+    Some(without_comment_quotes(
+        &item.attempt.rework_decision()?.note,
+    ))
 }

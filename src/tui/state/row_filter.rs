@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use memchr::memmem::Finder;
 
 use crate::base::phrase::Lang;
-use crate::base::text::to_nfc;
 use crate::base::vocabulary::{ParsedWord, Vocabulary};
 use crate::queue::item::QueueItem;
+use crate::tui::search_index::fold_case;
 
 /// A row matches if each word is in its text or in its labels.
 pub struct RowFilter {
@@ -43,11 +43,12 @@ impl RowFilter {
         self.words.is_empty()
     }
 
-    /// `text` must have been through [`fold_case`].
-    pub fn matches(&self, text: &[u8], label_id: u32) -> bool {
-        self.words
-            .iter()
-            .all(|word| word.is_in_labels[label_id as usize] || word.finder.find(text).is_some())
+    /// The `texts` must have been through [`fold_case`].
+    pub fn matches(&self, texts: &[&[u8]], label_id: u32) -> bool {
+        self.words.iter().all(|word| {
+            word.is_in_labels[label_id as usize]
+                || texts.iter().any(|text| word.finder.find(text).is_some())
+        })
     }
 }
 
@@ -112,9 +113,4 @@ fn label_text(item: &QueueItem) -> String {
         lines.push(phrase.text(Lang::Ko));
     }
     fold_case(&lines.join("\n"))
-}
-
-/// Normalises text, so that a search ignores case and how Hangul is composed.
-pub fn fold_case(text: &str) -> String {
-    to_nfc(text).to_lowercase()
 }

@@ -3,12 +3,13 @@
 use jiff::Timestamp;
 use ratatui::layout::{Position, Rect};
 
+use super::compare::sent_back_revision;
 use super::{App, DetailTab};
 use crate::base::phrase::say;
 use crate::engine::EngineUpdate;
 use crate::tui::detail::build_detail_view;
 use crate::tui::geometry::ScreenLayout;
-use crate::tui::message::{AppEffect, AppMessage, DetailQuery, JobOutcome};
+use crate::tui::message::{AppEffect, AppMessage, DetailQuery, DetailUpdate, JobOutcome};
 use crate::tui::screen::ScreenEvent;
 use crate::tui::theme::Tone;
 
@@ -39,14 +40,18 @@ impl App {
             AppMessage::EngineUpdate(update) => self.on_engine_update(update),
             AppMessage::DetailLoaded { serial, update } => {
                 if serial == self.detail.serial {
+                    let is_attempt = matches!(update, DetailUpdate::Attempt(_));
                     self.detail.apply_update(update);
+                    if is_attempt {
+                        self.notify_screen(ScreenEvent::AttemptLoaded);
+                    }
                 }
             }
             AppMessage::JobFinished(Ok(outcome)) => self.on_job_finished(outcome),
             AppMessage::JobFinished(Err(error)) => self.show_error(error.cause),
             AppMessage::ScreenJobFinished(deliver) => deliver(self),
             AppMessage::DecisionsRecorded(result) => self.on_decisions_recorded(result),
-            AppMessage::NoteEdited(text) => self.set_decision_note(&text),
+            AppMessage::NoteEdited(text) => self.set_edited_note(&text),
         }
     }
 
@@ -80,6 +85,7 @@ impl App {
             Some(item) => target.is_none() || item.open_hold().is_some(),
             None => false,
         });
+        self.drop_finished_drafts();
         self.report_finished_decisions();
 
         let arrived_revision = self
@@ -91,8 +97,14 @@ impl App {
             self.notify_screen(ScreenEvent::AttemptWanted(&id));
         }
 
-        // Any detail but a loaded attempt's is written from the board.
-        if self.detail.loaded.is_none() {
+        // Any detail but a loaded attempt's is written from the board, and so is whether a running
+        // attempt waits for an answer.
+        if self
+            .detail
+            .loaded
+            .as_ref()
+            .is_none_or(|loaded| loaded.detail.item.attempt.is_in_progress())
+        {
             self.detail.needs_layout = true;
         }
     }
@@ -110,6 +122,9 @@ impl App {
             }
             JobOutcome::Submitted(id, phrase) => self.on_task_submitted(id, phrase),
             JobOutcome::PathsListed(paths) => self.finish_path_completion(paths),
+            JobOutcome::ReadingFinished(intakes, failure) => {
+                self.on_reading_finished(intakes, failure)
+            }
             JobOutcome::Trusted => {
                 self.trusted = true;
                 self.show_notice(say!("cli.trusted", dir = &self.workspace_label), Tone::Good);
@@ -125,7 +140,7 @@ impl App {
     }
 
     /// Each step uses the results of the steps before it.
-    fn update_derived_state(&mut self) {
+    pub(super) fn update_derived_state(&mut self) {
         self.notice.take_if(|notice| notice.is_expired(self.now));
         self.update_layout();
         self.keep_cursors_in_view();
@@ -148,6 +163,9 @@ impl App {
         let shows_whole_task = self.pane.shows_whole_task();
         if self.detail.subject != subject || self.detail.shows_whole_task != shows_whole_task {
             self.detail.set_subject(subject, shows_whole_task);
+            self.detail.answers_rework = self
+                .selected_item()
+                .is_some_and(|item| sent_back_revision(&self.board, &item.attempt).is_some());
         }
         if self.selected_item().is_none() {
             self.detail.clear_loaded();
@@ -185,7 +203,7 @@ impl App {
         let item = self.selected_item()?;
         let tab = self.detail.tab();
         let comparisons = match tab {
-            DetailTab::Diff => Some(self.comparison_candidates(item)),
+            DetailTab::Diff => Some(self.comparison_query(item)),
             _ => None,
         };
         let task_items = match item.attempt.hub_task() {
@@ -198,6 +216,7 @@ impl App {
             comparisons,
             wants_log: tab == DetailTab::Log,
             task_items,
+            lang: self.appearance.lang,
         })
     }
 }

@@ -70,7 +70,7 @@ impl Workload {
             running: attempt.is_in_progress().into(),
             queued: attempt.has_state(State::Queued).into(),
             succeeded: attempt.has_state(State::Succeeded).into(),
-            failed: attempt.has_state(State::Failed).into(),
+            failed: (attempt.has_state(State::Failed) && !attempt.is_set_aside()).into(),
         };
         self.0.entry(key).or_default().add(counts, times);
     }

@@ -11,6 +11,7 @@ use super::canvas::{Canvas, ScrollPosition, nth_row, skip_columns};
 use crate::base::phrase::say;
 use crate::base::vocabulary::Vocabulary;
 use crate::tui::message::HitTarget;
+use crate::tui::search_index::MAX_COUNTED_MATCHES;
 use crate::tui::state::{App, DetailTab};
 use crate::tui::theme::Tone;
 
@@ -35,17 +36,34 @@ impl Canvas<'_> {
         }
         self.draw_detail_text(text_area);
 
-        let scroll = ScrollPosition {
-            first_visible: app.detail.scroll,
-            visible_rows: app.detail.visible_rows,
-            total_rows: app.detail.view.body.len(),
+        self.draw_passage_marks(text_area);
+
+        let scroll = match &app.detail.view.window {
+            Some(window) => ScrollPosition {
+                first_visible: window.top.row,
+                visible_rows: window.visible_rows.len(),
+                total_rows: window.total_rows,
+            },
+            None => ScrollPosition {
+                first_visible: app.detail.scroll,
+                visible_rows: app.detail.visible_rows,
+                total_rows: app.detail.view.body.len(),
+            },
         };
         self.draw_scrollbar(area, scroll, tone);
 
+        let mut bottom = skip_columns(nth_row(area, usize::from(area.height) - 1), 1);
+        bottom.width = bottom.width.saturating_sub(2);
         if let Some(note) = bottom_border_note(app) {
-            let mut bottom = nth_row(area, usize::from(area.height) - 1);
-            bottom.width -= 2;
-            self.draw_spans_right(bottom, vec![app.appearance.span(format!(" {note} "), tone)]);
+            let note = app.appearance.span(format!(" {note} "), tone);
+            bottom.width -= self.draw_spans_right(bottom, vec![note]).width;
+        }
+        // The head of a hold has no room for what was asked.
+        if let Some(item) = app.selected_item()
+            && item.hold.is_some()
+        {
+            let title = format!(" {} ", item.attempt.title());
+            self.draw_span(bottom, app.appearance.span(title, Tone::Muted));
         }
     }
 
@@ -125,7 +143,8 @@ fn tab_label(app: &App, tab: DetailTab) -> Span<'static> {
     }
 }
 
-/// Says that a running attempt's log is being followed, or which part is selected, as in "2/5".
+/// Says that a running attempt's log is being followed, how often the search matches, or which doubt or
+/// part is selected, as in "2/5".
 fn bottom_border_note(app: &App) -> Option<String> {
     let detail = &app.detail;
     let is_running = app
@@ -133,6 +152,27 @@ fn bottom_border_note(app: &App) -> Option<String> {
         .is_some_and(|item| item.attempt.is_in_progress());
     if detail.tab() == DetailTab::Log && is_running && detail.is_following_log() {
         Some(app.appearance.translate(&say!("sheet.following")))
+    } else if let Some(search) = &detail.search
+        && !search.query.is_empty()
+    {
+        let phrase = match search.match_count {
+            MAX_COUNTED_MATCHES => say!("sheet.many_matches", n = MAX_COUNTED_MATCHES),
+            count => say!("sheet.matches", n = count),
+        };
+        Some(app.appearance.translate(&phrase))
+    } else if detail.tab() == DetailTab::Report
+        && let Some(stop) = detail
+            .view
+            .stops
+            .iter()
+            .position(|stop| Some(*stop) == detail.selected_passage)
+    {
+        let phrase = say!(
+            "sheet.nth_doubt",
+            number = stop + 1,
+            total = detail.view.stops.len()
+        );
+        Some(app.appearance.translate(&phrase))
     } else if detail.view.part_count > 1 {
         Some(format!(
             "{}/{}",

@@ -37,7 +37,7 @@ impl Canvas<'_> {
             room = skip_columns(room, covered.width.into());
             self.add_hit_target(covered, hint.target);
         }
-        if let Some(Overlay::Filter(field)) = &app.overlay {
+        if let Some(Overlay::Filter(field) | Overlay::Search(field)) = &app.overlay {
             self.draw_filter_field(room, field);
         }
     }
@@ -56,6 +56,11 @@ fn right_hints(app: &App) -> Vec<KeyHint> {
             KeyHint::command(app, ConsoleCommand::Quit),
         ],
         Some(Overlay::Filter(_)) => vec![
+            KeyHint::key(KeyCode::Enter, say!("keys.keep")),
+            KeyHint::key(KeyCode::Esc, say!("keys.clear")),
+        ],
+        Some(Overlay::Search(_)) => vec![
+            KeyHint::arrows(say!("keys.next_match")),
             KeyHint::key(KeyCode::Enter, say!("keys.keep")),
             KeyHint::key(KeyCode::Esc, say!("keys.clear")),
         ],
@@ -96,16 +101,37 @@ fn left_hints(app: &App) -> Vec<KeyHint> {
             close,
         ],
         Overlay::Help { .. } => vec![KeyHint::arrows(say!("keys.scroll")), close],
-        Overlay::Filter(_) => Vec::new(),
+        Overlay::Comment(_) => vec![
+            enter(say!("keys.save")),
+            close,
+            KeyHint::arrows(say!("keys.other_passage")),
+            new_line,
+            ctrl_e(say!("keys.editor")),
+        ],
+        Overlay::PickPassage => vec![
+            KeyHint {
+                key_label: "1 2 3 …".into(),
+                label: say!("keys.pick_passage"),
+                target: HitTarget::Key(KeyCode::Enter.into()),
+            },
+            close,
+        ],
+        Overlay::Filter(_) | Overlay::Search(_) => Vec::new(),
     }
 }
 
 /// Returns a hint for each command that applies while no overlay is open.
 fn command_hints(app: &App) -> Vec<KeyHint> {
     use ConsoleCommand::*;
-    let mut commands = vec![Undo, Approve, Rework, Escalate, Actions];
+    let mut commands = vec![Undo];
+    if app.is_searching() {
+        commands.extend([NewTask, PreviousMatch, Back]);
+    }
+    commands.extend([
+        Approve, Rework, NextDoubt, Accept, Comment, Actions, Escalate,
+    ]);
     if app.detail_focused {
-        commands.extend([Back, Right, NextPane, Suggested, FollowUp]);
+        commands.extend([Back, Right, NextPane, Filter, NextItem, Suggested, FollowUp]);
     } else {
         commands.extend(app.screen.key_hints(app));
     }

@@ -31,7 +31,11 @@ impl Canvas<'_> {
         let logo = Span::styled(" sophie ", app.appearance.badge_style(Tone::Accent));
         let logo_area = self.draw_span(room, logo);
         room = skip_columns(room, logo_area.width.into());
-        room = self.draw_screen_tabs(room);
+        if let Some(row) = app.layout.screen_tabs {
+            self.draw_screen_tabs(row);
+        } else {
+            room = self.draw_screen_tabs(room);
+        }
 
         let mut spans = Vec::new();
         if !app.board.filter().is_empty() {

@@ -13,6 +13,7 @@ mod header;
 mod menu;
 mod overlays;
 mod panes;
+mod passages;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};

@@ -14,11 +14,15 @@ use crate::tui::detail::{TextPage, help_lines};
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::HitTarget;
-use crate::tui::state::{App, ConfirmDialog, DecisionDialog, NewTaskDialog, Overlay};
+use crate::tui::state::{
+    App, CommentDialog, ConfirmDialog, DecisionDialog, NewTaskDialog, Overlay,
+};
 use crate::tui::theme::Tone;
 
 /// A decision on more holds than this names only the first ones.
 const MAX_LISTED_HOLDS: usize = 4;
+const MAX_LISTED_COMMENTS: usize = 3;
+const MAX_QUOTE_LINES: usize = 2;
 const MAX_PATH_CHOICES: usize = 12;
 const CONFIRM_DIALOG_WIDTH: u16 = 76;
 /// A dialog's top and bottom borders take a row each.
@@ -38,18 +42,23 @@ impl Canvas<'_> {
             Overlay::Confirm(dialog) => self.draw_confirm_dialog(dialog),
             Overlay::Menu(menu) => self.draw_menu(menu),
             Overlay::Help { scroll } => self.draw_help(*scroll),
-            // The footer draws the filter's field.
-            Overlay::Filter(_) => self.add_hit_target(self.app.layout.footer, HitTarget::Overlay),
+            Overlay::Comment(dialog) => self.draw_comment_dialog(dialog),
+            Overlay::PickPassage => self.draw_passage_labels(),
+            // The footer draws these fields.
+            Overlay::Filter(_) | Overlay::Search(_) => {
+                self.add_hit_target(self.app.layout.footer, HitTarget::Overlay)
+            }
         }
     }
 
     fn draw_decision_dialog(&mut self, dialog: &DecisionDialog) {
         let app = self.app;
         let mut page = dialog_page(app, app.layout.bottom_box(0));
-        render_decision_targets(&mut page, dialog);
+        render_decision_targets(&mut page, app, dialog);
         for consequence in &dialog.consequences {
             page.push_phrase(consequence, Tone::Plain);
         }
+        render_annotations(&mut page, app, dialog);
         if app.detail.outdated_detail().is_some() && dialog.targets.len() == 1 {
             page.push_phrase(&say!("box.outdated"), Tone::Bad);
         }
@@ -65,6 +74,21 @@ impl Canvas<'_> {
         };
         let tone = decision_tone(dialog);
         self.draw_input_dialog(page, &title, tone, &dialog.field, dialog.field_rows);
+    }
+
+    fn draw_comment_dialog(&mut self, dialog: &CommentDialog) {
+        let mut page = dialog_page(self.app, self.app.layout.bottom_box(0));
+        page.push_text(
+            format!("“{}”", dialog.passage.readable_quote()),
+            Tone::Muted,
+        );
+        page.truncate(MAX_QUOTE_LINES);
+        let title = say!(
+            "common.because",
+            what = ConsoleCommand::Comment.label(),
+            why = dialog.passage.location()
+        );
+        self.draw_input_dialog(page, &title, Tone::Owner, &dialog.field, dialog.field_rows);
     }
 
     /// While the request is typed, the dialog says where it would go and why.
@@ -183,11 +207,11 @@ fn dialog_page(app: &App, area: Rect) -> TextPage<'_> {
     TextPage::new(&app.appearance, width.into())
 }
 
-fn render_decision_targets(page: &mut TextPage, dialog: &DecisionDialog) {
+fn render_decision_targets(page: &mut TextPage, app: &App, dialog: &DecisionDialog) {
     for target in dialog.targets.iter().take(MAX_LISTED_HOLDS) {
         let attempt = &target.item.attempt;
         page.push_clipped(vec![
-            Span::raw(attempt.title().to_owned()).bold(),
+            Span::raw(app.board.title_of(attempt).to_owned()).bold(),
             page.appearance
                 .span(format!("  {}", attempt.id), Tone::Muted),
         ]);
@@ -195,6 +219,44 @@ fn render_decision_targets(page: &mut TextPage, dialog: &DecisionDialog) {
     let unlisted = dialog.targets.len().saturating_sub(MAX_LISTED_HOLDS);
     if unlisted > 0 {
         page.push_phrase(&say!("box.more", n = unlisted), Tone::Plain);
+    }
+}
+
+/// Says what becomes of the comments, and warns of each wrong claim that an approval would pass over.
+fn render_annotations(page: &mut TextPage, app: &App, dialog: &DecisionDialog) {
+    let appearance = page.appearance;
+    let annotations = dialog.targets.iter().map(|target| &target.annotations);
+    let comments: Vec<_> = annotations
+        .clone()
+        .flat_map(|noted| &noted.comments)
+        .collect();
+    if !comments.is_empty() && !dialog.verb.sends_comments() {
+        page.push_phrase(&say!("box.comments_stay", n = comments.len()), Tone::Warn);
+    } else if !comments.is_empty() {
+        page.push_phrase(&say!("box.comments_go", n = comments.len()), Tone::Plain);
+        for comment in comments.iter().take(MAX_LISTED_COMMENTS) {
+            page.push_clipped(vec![
+                appearance.span(format!("✎ {}", comment.text), Tone::Owner),
+                appearance.span(
+                    format!("  “{}”", comment.passage.readable_quote()),
+                    Tone::Muted,
+                ),
+            ]);
+        }
+    }
+
+    let unseen: Vec<_> = annotations.flat_map(|noted| &noted.unseen_wrong).collect();
+    if dialog.verb == DecisionVerb::Approve && !unseen.is_empty() {
+        let key = app.keymap.key_label(ConsoleCommand::Accept);
+        page.push_phrase(
+            &say!("box.unseen_wrong", n = unseen.len(), key = key),
+            Tone::Bad,
+        );
+        for claim in unseen.iter().take(MAX_LISTED_COMMENTS) {
+            page.push_clipped(vec![
+                appearance.span(format!("✗ {}", claim.readable_quote()), Tone::Bad),
+            ]);
+        }
     }
 }
 

@@ -21,8 +21,15 @@ impl Canvas<'_> {
         } else {
             Tone::Muted
         };
-        let title_area = self.draw_border(area, tone);
         self.add_hit_target(area, HitTarget::Pane(pane));
+        if area.height == 1 {
+            // A pane that has no room for a row is only its title.
+            let rule = format!("╶{}╴", "─".repeat(area.width.saturating_sub(2).into()));
+            self.draw_span(area, app.appearance.span(rule, tone));
+            self.draw_spans(skip_columns(area, 1), pane_title(app, pane, row_count));
+            return;
+        }
+        let title_area = self.draw_border(area, tone);
         self.draw_spans(title_area, pane_title(app, pane, row_count));
 
         let inner = area.inner(Margin::new(1, 1));
@@ -121,6 +128,10 @@ fn pane_title(app: &App, pane: PaneRef, row_count: usize) -> Spans {
     let count = pane.title_count(app);
     if count > 0 {
         title.push(app.appearance.span(format!("{count} "), tone));
+    }
+    if let Some(note) = pane.title_note(app) {
+        let note = app.appearance.translate(&note);
+        title.push(app.appearance.span(format!("· {note} "), Tone::Muted));
     }
     title
 }

@@ -35,7 +35,7 @@ fn approve_undo_rework_and_escalate_by_letters() {
     console
         .points_at("Work on a")
         .send("a")
-        .sees("Enter releases these files")
+        .sees("Enter accepts these files")
         .send(ENTER)
         .points_at("Work on b");
     assert!(
@@ -135,7 +135,7 @@ fn a_decision_takes_effect_when_its_window_ends_and_the_two_are_shown_apart() {
         .send("a\r")
         .sees("Nothing needs you.")
         .send("\t")
-        .sees("Released by operator");
+        .sees("Approved by operator");
     assert!(bench.verified("a").starts_with("0 "));
 }
 

@@ -34,8 +34,8 @@ fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_wrong_figure_b
     console.sees("@in/quote.pdf and @\"in/q3 budget.xlsx\"");
     console.send(ENTER);
     console.send("1").sees("It failed 3 times");
-    console.sees("in/quote.pdf · p. 2");
-    console.sees("Q3!D4  North · Margin: 12.5%");
+    console.send("W").sees("Q3!D4  North · Margin: 12.5%");
+    console.send("W").sees("in/quote.pdf · p. 2");
 
     if cfg!(target_os = "linux") {
         console.send("o").sees("Opened");
@@ -46,7 +46,7 @@ fn a_request_with_a_pdf_and_a_workbook_runs_to_approval_with_each_wrong_figure_b
         .sees("(post.md:1): 30% is in no source")
         .send(ENTER);
     console
-        .sees("▸approval")
+        .sees(" approval ")
         .loses("Reading…")
         .send("a")
         .send(ENTER);

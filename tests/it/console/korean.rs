@@ -80,7 +80,8 @@ fn is_framed(output: &Output) -> bool {
             .map(|cell| cell.contents().to_owned())
             .unwrap_or_default()
     };
-    (1..rows.get() - 1).all(|row| ["│", "╮", "╯", "▐"].contains(&&*last(row)))
+    // A narrow header has two rows, and a pane with no room is one line.
+    (2..rows.get() - 1).all(|row| ["╴", "│", "╮", "╯", "▐"].contains(&&*last(row)))
 }
 
 #[test]

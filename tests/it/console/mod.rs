@@ -2,6 +2,7 @@
 
 mod audit;
 mod deciding;
+mod desk;
 mod documents;
 mod exits;
 mod korean;

@@ -61,6 +61,7 @@ fn a_source_opens_at_its_line_and_an_edit_to_it_is_noticed() {
     console
         .sees("1 claim: 1 wrong")
         .sees("(advice only)")
+        .send("w")
         .sees("2 We had 12 calls.")
         .send("o")
         .sees("1 claim: 1 confirmed");
@@ -71,21 +72,17 @@ fn a_source_opens_at_its_line_and_an_edit_to_it_is_noticed() {
 }
 
 #[test]
-fn a_revision_stands_beside_the_one_before_it() {
+fn a_revision_shows_the_words_that_have_changed() {
     let bench = Bench::with_approval_holds(&[]);
     add_response(&bench, "a.r1", "status: done", "We meet in Busan.");
     add_response(&bench, "a.r2", ASKS, "We meet in Seoul.");
     let mut console = bench.console();
-    console.sees("Seoul").send("]]]").sees("Busan");
-    assert!(
-        has_row(
-            &console.text(),
-            "- We meet in Busan.",
-            "+ We meet in Seoul."
-        ),
-        "{}",
-        console.text()
-    );
+    console
+        .sees("Seoul")
+        .send("]]]")
+        .sees("1 - We meet in Busan.")
+        .sees("1 + We meet in Seoul.")
+        .loses("request_id");
     let underlined = console.output(|output| {
         let cells = (0..LARGE.1).flat_map(|row| {
             (0..LARGE.0).filter_map(move |column| output.screen().cell(row, column))
@@ -136,7 +133,7 @@ fn parallel_reviewers_and_marked_items_stand_beside_each_other() {
     console
         .send("G ")
         .sees("1 marked")
-        .send("g]]]")
+        .send("g")
         .sees("Work on third beside Work on facts")
         .sees("Something else.");
     assert!(

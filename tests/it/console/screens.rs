@@ -5,11 +5,14 @@ use crate::support::Bench;
 use crate::support::terminal::{Output, Terminal};
 
 /// Each screen's name, the keys that open it, and a text that it then shows in English and Korean.
-const SCREENS: [(&str, &str, [&str; 2]); 18] = [
-    ("triage", "", ["60%", "60%"]),
-    ("evidence", "z", ["Esc back", "Esc 뒤로"]),
+const SCREENS: [(&str, &str, [&str; 2]); 21] = [
+    ("triage", "", ["49⟦→ 58⟧", "⟦→ "]),
+    ("doubt", "w", ["doubt 1/", "의심 1/"]),
+    ("pick", "i", ["1 2 3 …", "1 2 3 …"]),
+    ("comment", "wiToo high\rr", ["1 comment", "의견 1건"]),
+    ("evidence", "z]", ["[Evidence]", "[근거]"]),
     ("rework", "r", ["Alt+Enter", "Alt+Enter"]),
-    ("documents", "jz", ["quote.pdf p. 2", "quote.pdf 2쪽"]),
+    ("documents", "jzw", ["doubt 1/", "의심 1/"]),
     ("report", "jjz", ["[Report]", "[보고]"]),
     ("files", "jjz]]", ["[Files]", "[파일]"]),
     ("diff", "jjz]]]", ["+ workshop.r2", "+ workshop.r2"]),
@@ -65,7 +68,7 @@ fn assert_snapshots(name: &str, size: (u16, u16), locale: &str) {
     let bench = demo(&variables);
     let picture = |(screen, keys, shown): (&str, &str, [&str; 2])| {
         let mut console = bench.console_with(&["--no-dispatch"], size, &variables);
-        console.sees("60%");
+        console.sees("✗").loses("◌");
         // The palette would cover the word that says that the next item is still being read.
         let keys = if keys.starts_with("jj:") {
             console

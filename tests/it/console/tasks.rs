@@ -34,7 +34,7 @@ fn one_sentence_and_one_approval_make_a_released_and_archived_result() {
         .sees("nothing needs you");
     console
         .send("2")
-        .points_at("released")
+        .points_at("approved")
         .send("z")
         .sees("╭─ nora")
         .sees("╭↓ Approval");
@@ -100,7 +100,7 @@ fn the_contract_can_be_edited_before_the_task_starts() {
     let mut console = bench.console_editing("sed 's/^  evidence: strict/  evidence: \"off\"/; s/^  target_audience:.*/  target_audience: nurses/' \"$1\" > edited; cp edited \"$1\"");
     console
         .send("nDraft a blog post from @notes.md")
-        .sees("Inputs     notes.md")
+        .sees("Inputs       notes.md")
         .send("\x05")
         .sees("1 needs you");
     let prompt = bench.read("prompt.nora");

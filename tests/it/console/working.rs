@@ -93,7 +93,8 @@ fn cancel_retry_and_pause() {
         .send("c")
         .sees("The worker is stopped")
         .send(ENTER)
-        .sees("✗ failed");
+        .sees("– cancelled")
+        .loses("!143");
     console
         .send("p")
         .sees("paused ·")

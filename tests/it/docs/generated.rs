@@ -110,9 +110,9 @@ fn the_pictures_show_the_demos_false_number_beside_its_line() {
         bench.drain();
         let mut console = Terminal::start(
             command(&[BINARY, "--lang", lang], &bench.root, &bench.environment()),
-            (120, 30),
+            (136, 32),
         );
-        console.sees("✗").sees("meeting.md:16");
+        console.sees("✗").loses("◌").send("ww").sees("meeting.md:16");
         let drawn = console.output(|output| picture::svg(output.screen()));
         console.quit();
         for picture in [committed_text(name, &drawn), drawn] {
@@ -174,7 +174,7 @@ fn the_help_has_every_command_in_exactly_one_group_and_the_everyday_ones_first()
             let help = bench.ok(&["--lang", lang, asking]);
             assert_eq!(commands_in(&help), grouped, "{help}");
             assert!(
-                help.contains(&format!("[COMMAND]\n\n{first}:\n  submit ")),
+                help.contains(&format!("]\n\n{first}:\n  submit ")),
                 "{help}"
             );
         }

@@ -143,7 +143,7 @@ fn the_report_has_its_four_parts_the_reviewers_findings_and_a_next_step() {
     bench.then("approve", &id, "");
     let report = bench.ok(&["report", &id]);
     let parts = [
-        "## In three lines\n\n1. released",
+        "## In three lines\n\n1. approved",
         "\n3. verdict pass by rules",
         "## Detail",
         "Reviewed by rules",

@@ -56,7 +56,11 @@ fn hold_section(hold: &Hold, lang: Lang) -> Section {
     } else {
         say!("section.held", kind = hold.kind.label())
     };
-    let mut phrases: Vec<Phrase> = hold.reasons.iter().map(|reason| reason.phrase()).collect();
+    let mut phrases: Vec<Phrase> = hold
+        .reasons
+        .iter()
+        .map(|reason| hold.reason_phrase(reason))
+        .collect();
     phrases.push(hold.default_effect_phrase());
     Section {
         title,
@@ -116,7 +120,10 @@ fn history_section(attempt: &Attempt, lang: Lang) -> Section {
     let mut lines = Vec::new();
     for record in attempt.hold_records() {
         let time = format_date_time(record.at, &zone);
-        lines.push(format!("{time}  {}", record.phrase().text(lang)));
+        lines.push(format!(
+            "{time}  {}",
+            attempt.record_phrase(record).text(lang)
+        ));
     }
     Section {
         title: say!("section.history"),

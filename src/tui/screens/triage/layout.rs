@@ -1,73 +1,86 @@
-//! How the Triage screen's panes share its height. The lists of attempts keep their heights as work
-//! comes and goes, so that nothing jumps.
+//! How the Triage screen's panes share its height. The focused pane and the queue get the room that
+//! their rows need, and a pane for which none is left shrinks to its title.
 
 use super::{ATTEMPTS, HOLDS, MATRIX, PROBLEMS, VERDICTS};
 use crate::tui::geometry::frame_rows;
 use crate::tui::screen::PaneRef;
 use crate::tui::state::App;
 
-/// In a body that is shorter than this, the focused pane takes rows from the others.
-const MIN_TALL_HEIGHT: u16 = 34;
-const FOCUS_EXTRA_WEIGHT: usize = 6;
+/// A pane is not opened for fewer of its rows than this.
+const MIN_OPEN_ROWS: usize = 2;
 
-struct PaneShare {
-    pane: PaneRef,
-    weight: usize,
-    max_rows: usize,
-    rows: u16,
+/// The heights that have been given out so far, and how many lines are left.
+struct Shares<'a> {
+    app: &'a App,
+    heights: Vec<(PaneRef, u16)>,
+    spare: u16,
 }
 
-impl PaneShare {
-    fn new(pane: PaneRef, weight: usize, max_rows: usize) -> Self {
-        Self {
-            pane,
-            weight,
-            max_rows,
-            rows: 1,
-        }
-    }
-
-    fn height(&self) -> u16 {
-        frame_rows(self.pane) + self.rows
-    }
-}
-
-/// Gives each pane one row, and deals out the rest of `total_height` by weight.
 pub fn pane_heights(app: &App, total_height: u16) -> Vec<(PaneRef, u16)> {
-    let mut shares = initial_shares(app, total_height < MIN_TALL_HEIGHT);
-    let used_height: u16 = shares.iter().map(PaneShare::height).sum();
-    for _ in used_height..total_height {
-        let emptiest = shares
-            .iter_mut()
-            .filter(|share| usize::from(share.rows) < share.max_rows)
-            .min_by_key(|share| usize::from(share.rows) * 1000 / share.weight);
-        if let Some(share) = emptiest {
-            share.rows += 1;
+    let mut panes = vec![HOLDS, ATTEMPTS, VERDICTS, MATRIX, PROBLEMS];
+    panes.retain(|pane| app.is_pane_visible(*pane));
+    let mut shares = Shares {
+        app,
+        heights: panes.iter().map(|pane| (*pane, 1)).collect(),
+        spare: total_height.saturating_sub(panes.len() as u16),
+    };
+
+    // The focused pane, the queue and any problems are open whatever else has to shrink.
+    for pane in [app.pane, HOLDS, PROBLEMS] {
+        shares.grow(pane, frame_rows(pane) + 1);
+    }
+    let focused_limit = if app.pane == HOLDS {
+        total_height - total_height.div_ceil(4)
+    } else {
+        total_height / 2
+    };
+    shares.grow(app.pane, focused_limit);
+    shares.grow(HOLDS, total_height / 4);
+    for pane in [ATTEMPTS, VERDICTS, MATRIX] {
+        shares.open_if_room(pane);
+    }
+
+    // The rest goes round the open panes that have more to show, a line at a time.
+    for _ in 0..shares.spare {
+        for pane in &panes {
+            let height = shares.height(*pane);
+            if height > 1 {
+                shares.grow(*pane, height + 1);
+            }
         }
     }
-    shares
-        .iter()
-        .map(|share| (share.pane, share.height()))
-        .collect()
+    let spare = shares.spare;
+    let mut heights = shares.heights;
+    heights[0].1 += spare;
+    heights
 }
 
-fn initial_shares(app: &App, is_short: bool) -> Vec<PaneShare> {
-    let matrix_weight = if is_short { 2 } else { 3 };
-    let mut shares = vec![
-        PaneShare::new(HOLDS, 4, usize::MAX),
-        PaneShare::new(ATTEMPTS, 4, usize::MAX),
-        PaneShare::new(VERDICTS, 2, usize::MAX),
-        PaneShare::new(MATRIX, matrix_weight, MATRIX.row_count(app)),
-    ];
-    if app.is_pane_visible(PROBLEMS) {
-        shares.push(PaneShare::new(PROBLEMS, 1, PROBLEMS.row_count(app)));
+impl Shares<'_> {
+    fn height(&self, pane: PaneRef) -> u16 {
+        let share = self.heights.iter().find(|(other, _)| *other == pane);
+        share.map_or(0, |(_, height)| *height)
     }
 
-    if is_short
-        && app.pane != HOLDS
-        && let Some(focused) = shares.iter_mut().find(|share| share.pane == app.pane)
-    {
-        focused.weight += FOCUS_EXTRA_WEIGHT;
+    /// The height at which a pane shows `rows` rows, or all that it has if those are fewer.
+    fn height_for(&self, pane: PaneRef, rows: usize) -> u16 {
+        let rows = pane.row_count(self.app).clamp(1, rows);
+        frame_rows(pane).saturating_add(u16::try_from(rows).unwrap_or(u16::MAX))
     }
-    shares
+
+    /// Makes a pane taller, up to `limit`, as far as it has rows to show and there is room.
+    fn grow(&mut self, pane: PaneRef, limit: u16) {
+        let wanted = self.height_for(pane, usize::MAX).min(limit);
+        if let Some((_, height)) = self.heights.iter_mut().find(|(other, _)| *other == pane) {
+            let added = wanted.saturating_sub(*height).min(self.spare);
+            *height += added;
+            self.spare -= added;
+        }
+    }
+
+    fn open_if_room(&mut self, pane: PaneRef) {
+        let wanted = self.height_for(pane, MIN_OPEN_ROWS);
+        if wanted.saturating_sub(self.height(pane)) <= self.spare {
+            self.grow(pane, wanted);
+        }
+    }
 }

@@ -1,14 +1,17 @@
 //! The Triage screen, on which the operator works through the holds.
 //!
 //! This file says where the selection goes as work arrives and is decided. `queue_panes.rs` has the
-//! lists of holds, attempts and verdicts, and `queue_rows.rs` draws their rows. `problems.rs` has
-//! the list of unreadable files, and `layout.rs` the height of each pane. The routing matrix comes
+//! lists of holds, attempts and verdicts, and `queue_rows.rs` draws their rows. `summaries.rs` reads
+//! what those rows say of each deliverable, and `queue_commands.rs` has the queue's own keys.
+//! `problems.rs` has the list of unreadable files, and `layout.rs` the height of each pane. The routing matrix comes
 //! from the Routing screen.
 
 mod layout;
 mod problems;
+mod queue_commands;
 mod queue_panes;
 mod queue_rows;
+mod summaries;
 
 use ratatui::layout::Rect;
 
@@ -20,9 +23,11 @@ use crate::document::plan::StepKind;
 use crate::tui::detail::TextPage;
 use crate::tui::geometry::BodyLayout;
 use crate::tui::keymap::ConsoleCommand;
-use crate::tui::screen::{PaneRef, Screen, ScreenEvent};
-use crate::tui::state::{App, Board, DetailTab};
+use crate::tui::screen::{PaneRef, Screen, ScreenCommand, ScreenEvent};
+use crate::tui::state::{App, Board};
 use crate::tui::theme::Tone;
+
+pub use summaries::TriageData;
 
 const HOLDS: PaneRef = &queue_panes::HoldsPane;
 const ATTEMPTS: PaneRef = &queue_panes::AttemptsPane;
@@ -41,12 +46,22 @@ impl Screen for TriageScreen {
     }
 
     fn key_hints(&self, app: &App) -> &'static [ConsoleCommand] {
-        use ConsoleCommand::{NewTask, NextPane, Right, Source};
-        if app.pane == PROBLEMS || app.detail.tab() == DetailTab::Evidence {
-            &[NewTask, Right, Source, NextPane]
+        use ConsoleCommand::{MarkClean, NewTask, NextPane, Right, Sort, Source};
+        if app.pane == HOLDS && app.board.is_sorted_by_doubt {
+            &[MarkClean, Sort, NewTask, Right, Source, NextPane]
+        } else if app.pane == HOLDS && HOLDS.row_count(app) > 1 {
+            &[NewTask, Right, Sort, Source, NextPane]
         } else {
-            &[NewTask, Right, NextPane]
+            &[NewTask, Right, Source, NextPane]
         }
+    }
+
+    fn own_command(&self, app: &App, command: ConsoleCommand) -> Option<ScreenCommand> {
+        queue_commands::queue_command(app, command)
+    }
+
+    fn load_if_stale(&self, app: &mut App) {
+        summaries::load_missing(app);
     }
 
     fn layout(&self, app: &App, body: Rect) -> BodyLayout {
@@ -60,6 +75,7 @@ impl Screen for TriageScreen {
                 leave_empty_pane(app);
             }
             ScreenEvent::FilterChanged => leave_empty_pane(app),
+            ScreenEvent::AttemptLoaded => summaries::take_from_detail(app),
             ScreenEvent::AttemptWanted(id) => select_attempt(app, id),
             ScreenEvent::ShownHoldDecided if app.pane == HOLDS => {
                 select_next_hold(app);
@@ -120,7 +136,7 @@ fn leave_finished_hold(app: &mut App, id: &RequestId) {
     }
 }
 
-/// Selects the next hold that nobody has decided, looking first below the cursor and then above it.
+/// Selects the next undecided hold or unread result, looking first below the cursor and then above it.
 fn select_next_hold(app: &mut App) {
     let holds = &app.board.holds;
     let start = app.cursor(HOLDS).index.min(holds.len());
@@ -128,7 +144,7 @@ fn select_next_hold(app: &mut App) {
     let above = (0..start).rev();
     let next = below.chain(above).find(|index| {
         let item = holds.get(*index);
-        item.is_some_and(|item| item.open_hold().is_some())
+        item.is_some_and(|item| item.open_hold().is_some() || item.hold.is_none())
     });
 
     if let Some(index) = next {

@@ -1,8 +1,9 @@
-//! The Triage screen's three lists of attempts: those that are held, all of them, and the reviews.
+//! The Triage screen's three lists: the queue of holds and unread results, all attempts, and the
+//! reviews.
 
 use std::ops::Range;
 
-use super::queue_rows::{attempt_cells, hold_cells, verdict_cells};
+use super::queue_rows::{attempt_cells, entry_cells, verdict_cells};
 use super::render_empty_queue_or;
 use crate::base::phrase::{Phrase, say};
 use crate::tui::detail::{Spans, TextPage};
@@ -24,13 +25,14 @@ impl Pane for HoldsPane {
     }
 
     fn row_id_at(&self, app: &App, index: usize) -> Option<RowId> {
-        row_id_in(&app.board.holds, index)
+        let work = app.board.work_of_entry(app.board.holds.get(index)?);
+        Some(RowId::Attempt(work.attempt.id.clone()))
     }
 
     fn render_rows(&self, app: &App, visible: Range<usize>, width: usize) -> Vec<Spans> {
         let rows = visible
             .filter_map(|index| app.board.holds.get(index))
-            .map(|item| hold_cells(app, item, width));
+            .map(|item| entry_cells(app, item, width));
         align_columns(rows.collect(), width)
     }
 
@@ -39,7 +41,18 @@ impl Pane for HoldsPane {
     }
 
     fn position(&self, app: &App, row: &RowId) -> Option<usize> {
-        position_in(app, &app.board.holds, row)
+        let RowId::Attempt(id) = row else {
+            return None;
+        };
+        app.board.holds.position(app.board.queue_entry(id)?)
+    }
+
+    fn title_note(&self, app: &App) -> Option<Phrase> {
+        if app.board.is_sorted_by_doubt {
+            Some(say!("pane.by_doubt"))
+        } else {
+            None
+        }
     }
 
     fn render_empty_detail(&self, page: &mut TextPage, app: &App) {

@@ -1,64 +1,153 @@
 //! What a row shows in the Triage screen's lists of holds, attempts and verdicts.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use ratatui::text::Span;
 
-use crate::base::phrase::say;
+use crate::base::phrase::{Phrase, say};
 use crate::base::text::truncate_to_width;
 use crate::base::time::format_elapsed;
-use crate::base::vocabulary::{ParsedWord, Risk, State, Status, Vocabulary};
+use crate::base::vocabulary::{ParsedWord, Risk, State, Vocabulary};
+use crate::document::decision::HoldKind;
+use crate::document::ticket::Proposal;
+use crate::evidence::ClaimRating;
 use crate::queue::attempt::Attempt;
 use crate::queue::item::QueueItem;
 use crate::tui::row::{
     MIN_WIDE_ROW_WIDTH, RowCells, age_span, agent_span, performer_name, title_span,
 };
-use crate::tui::state::{App, SPINNER_FRAME};
-use crate::tui::theme::Tone;
+use crate::tui::state::{App, SPINNER_FRAME, WorkSummary};
+use crate::tui::theme::{Appearance, Tone};
 
 const SPINNER: [&str; 4] = ["◐", "◓", "◑", "◒"];
+const MAX_OWNER_WIDTH: usize = 14;
 const MAX_NARROW_AGENT_WIDTH: usize = 8;
 
-/// A hold's row shows its kind and age. Once decided, it shows the decision and a countdown.
-pub fn hold_cells(app: &App, item: &QueueItem, width: usize) -> RowCells {
+/// A row of the queue shows what the checks found, the deliverable's title, whose it is, and what it
+/// asks for or sets off. Once decided, it shows the decision and a countdown.
+pub fn entry_cells(app: &App, entry: &Arc<QueueItem>, width: usize) -> RowCells {
     let appearance = &app.appearance;
-    let attempt = &item.attempt;
-    let pending_decision = item
+    let attempt = &app.board.work_of_entry(entry).attempt;
+    let is_wide = width >= MIN_WIDE_ROW_WIDTH;
+    let pending_decision = entry
         .hold_history()
         .and_then(|history| history.unapplied_decision())
         .map(|recorded| &recorded.decision);
-    let label = match (pending_decision, &item.hold) {
-        (Some(pending), _) => appearance.phrase_span(&pending.decision.label(), Tone::Good),
-        (None, Some(hold)) => appearance.phrase_span(&hold.kind.label(), hold.kind.into()),
-        (None, None) => Span::default(),
-    };
 
     let mut end = Vec::new();
-    if item.hold.as_ref().is_some_and(|hold| hold.is_escalated) {
-        end.push(appearance.span(" ↑", Tone::Owner));
-    }
-    if attempt.risk() == Some(Risk::High) {
-        end.push(appearance.span(" !", Tone::Bad));
+    if let Some(owner) = owner_name(app, attempt, is_wide) {
+        end.push(appearance.span(
+            format!(" {}", truncate_to_width(&owner, MAX_OWNER_WIDTH)),
+            Tone::Muted,
+        ));
     }
     if let Some(revision) = attempt.revision()
         && revision > 1
     {
         end.push(revision_span(app, revision));
     }
-    match pending_decision {
-        Some(pending) => end.push(countdown_span(app, pending.effective_at)),
-        None => end.push(age_span(app, attempt.updated_at())),
+    if entry.hold.as_ref().is_some_and(|hold| hold.is_escalated) {
+        end.push(appearance.span(" ↑", Tone::Owner));
+    }
+    if attempt.risk() == Some(Risk::High) {
+        end.push(appearance.span(" !", Tone::Bad));
+    }
+    if let Some(pending) = pending_decision {
+        let verb = appearance.translate(&pending.decision.label());
+        end.push(appearance.span(format!(" {verb}"), Tone::Good));
+        end.push(countdown_span(app, pending.effective_at));
+    } else {
+        if let Some((phrase, tone)) = consequence(app, entry) {
+            let text = truncate_to_width(&appearance.translate(&phrase), MAX_OWNER_WIDTH);
+            end.push(appearance.span(format!(" {text}"), tone));
+        }
+        if is_wide {
+            end.push(age_span(app, attempt.updated_at()));
+        }
     }
 
+    let tone = if pending_decision.is_some() {
+        Tone::Muted
+    } else {
+        Tone::Plain
+    };
     RowCells {
-        columns: vec![label, agent_span(app, attempt, width)],
-        title: title_span(app, attempt, pending_decision.is_some()),
+        columns: vec![findings_span(app, app.board.summary(entry))],
+        title: appearance.span(app.board.title_of(attempt), tone),
         end,
     }
 }
 
+/// Returns `✗1 ?2`, or the sign of the claims' rating if none is wrong or in doubt.
+fn findings_span(app: &App, summary: Option<&WorkSummary>) -> Span<'static> {
+    let Some(summary) = summary else {
+        return app.appearance.span("◌", Tone::Muted);
+    };
+    let (text, tone) = match (summary.wrong_count, summary.doubt_count) {
+        (0, 0) if summary.has_changes => ("±".to_owned(), Tone::Accent),
+        (0, 0) => {
+            let (symbol, tone) =
+                Appearance::claim_symbol(summary.rating.unwrap_or(ClaimRating::NotChecked));
+            (symbol.to_owned(), tone)
+        }
+        (0, doubts) => (format!("?{doubts}"), Tone::Warn),
+        (wrong, 0) => (format!("✗{wrong}"), Tone::Bad),
+        (wrong, doubts) => (format!("✗{wrong}?{doubts}"), Tone::Bad),
+    };
+    app.appearance.span(text, tone)
+}
+
+/// Returns the project that the work is for, or in a wide row its agent. A question always says who
+/// asks it, and in a project that is the project's runner.
+fn owner_name(app: &App, attempt: &Attempt, is_wide: bool) -> Option<String> {
+    let agent = attempt.agent()?;
+    let is_project = app
+        .board
+        .engine_status
+        .config
+        .roster
+        .project(agent)
+        .is_some();
+    let asker = attempt.asker().and_then(|id| app.board.get(id));
+    let runner = asker.and_then(|item| item.attempt.supervisor_info()?.runner.as_ref());
+    match runner {
+        Some(runner) if is_project => Some(format!("{runner}@{agent}")),
+        _ if is_project || is_wide || asker.is_some() => Some(agent.to_string()),
+        _ => None,
+    }
+}
+
+/// Names what approving sets off, or the kind of a hold that asks for more than a yes. A plain
+/// approval has neither.
+fn consequence(app: &App, entry: &QueueItem) -> Option<(Phrase, Tone)> {
+    let Some(hold) = &entry.hold else {
+        return Some((say!("header.unread_one"), Tone::Good));
+    };
+    if hold.kind != HoldKind::Approval {
+        return Some((hold.kind.label(), hold.kind.into()));
+    }
+    let lanes = &app.board.engine_status.config.settings.lanes;
+    let lane = entry.attempt.lane.as_ref().filter(|name| {
+        lanes
+            .get(*name)
+            .is_some_and(|lane| lane.on_decision.is_some())
+    });
+    let what = match (hold.action(), entry.attempt.proposal(), lane) {
+        (Some(action), ..) => Phrase::verbatim(&action.name),
+        (_, Some(Proposal::Ask { .. }), _) => say!("row.allow"),
+        (_, Some(Proposal::Soul(_)), _) => say!("row.deploy"),
+        (.., Some(lane)) => Phrase::verbatim(lane),
+        _ => return None,
+    };
+    Some((say!("row.sets_off", what = what), Tone::Accent))
+}
+
 pub fn attempt_cells(app: &App, attempt: &Attempt, width: usize) -> RowCells {
     let mut end = Vec::new();
-    if let Some(code) = attempt.exit().nonzero_status() {
+    if let Some(code) = attempt.exit().nonzero_status()
+        && !attempt.is_set_aside()
+    {
         end.push(app.appearance.span(format!(" !{code}"), Tone::Warn));
     }
     if let Some(revision) = attempt.revision()
@@ -71,7 +160,7 @@ pub fn attempt_cells(app: &App, attempt: &Attempt, width: usize) -> RowCells {
     RowCells {
         columns: vec![
             state_span(app, attempt, width),
-            status_span(app, attempt, width),
+            status_span(app, attempt),
             agent_span(app, attempt, width),
         ],
         title: title_span(app, attempt, attempt.superseded_by.is_some()),
@@ -104,6 +193,17 @@ fn is_animated(attempt: &Attempt) -> bool {
 /// Returns the state's symbol and name. In a narrow row the agent's name replaces the state's,
 /// unless the state means trouble.
 fn state_span(app: &App, attempt: &Attempt, width: usize) -> Span<'static> {
+    if app.board.is_waiting_for_answer(attempt) {
+        let text = app.appearance.translate(&say!("outcome.asking"));
+        return app.appearance.span(format!("‖ {text}"), Tone::Warn);
+    }
+    if attempt.is_set_aside()
+        && let Some(label) = attempt.state_label()
+    {
+        let text = app.appearance.translate(&label);
+        return app.appearance.span(format!("– {text}"), Tone::Muted);
+    }
+
     let state = attempt.state();
     let symbol = match state {
         _ if is_animated(attempt) => spinner_symbol(app.now),
@@ -119,8 +219,8 @@ fn state_span(app: &App, attempt: &Attempt, width: usize) -> Span<'static> {
     let is_trouble = matches!(tone, Tone::Warn | Tone::Bad);
     let text = if width < MIN_WIDE_ROW_WIDTH && !is_trouble {
         truncate_to_width(performer_name(attempt), MAX_NARROW_AGENT_WIDTH)
-    } else if let Some(state) = state {
-        app.appearance.translate(&state.label())
+    } else if let Some(label) = attempt.state_label() {
+        app.appearance.translate(&label)
     } else {
         "–".into()
     };
@@ -132,14 +232,10 @@ fn spinner_symbol(now: Timestamp) -> &'static str {
     SPINNER[(frame % SPINNER.len() as u128) as usize]
 }
 
-/// Returns the worker's status. A narrow row shows only a status other than `done`.
-fn status_span(app: &App, attempt: &Attempt, width: usize) -> Span<'static> {
-    match attempt.status() {
-        None | Some(ParsedWord::Known(Status::Done)) if width < MIN_WIDE_ROW_WIDTH => {
-            Span::default()
-        }
-        None => app.appearance.span("–", Tone::Muted),
+fn status_span(app: &App, attempt: &Attempt) -> Span<'static> {
+    match attempt.telling_status() {
         Some(status) => app.appearance.phrase_span(&status.label(), status.into()),
+        None => Span::default(),
     }
 }
 
