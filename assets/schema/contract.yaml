@@ -12,6 +12,8 @@ properties:
   business_area: {type: [string, "null"]}
   goal: {type: string, description: "The request, of at most 64 KiB. A task needs one."}
   target_audience: {type: [string, "null"]}
+  client: {type: [string, "null"], description: Whose work it is. Only that client's tasks are given it as memory.}
+  confidential: {type: boolean, description: Keeps the work out of the prompts of all tasks but its follow-ups.}
   context: {$ref: "#/$defs/list"}
   input_paths: {$ref: "#/$defs/list"}
   input_urls: {$ref: "#/$defs/list", description: Told to the agents. Nothing is fetched.}

@@ -46,6 +46,7 @@ $defs:
       stops: {type: array, items: {$ref: "#/$defs/stop"}, description: "Intake: the stop conditions that it meets."}
       triggers: {type: array, items: {$ref: "#/$defs/trigger"}, description: "Intake: what calls for a review."}
       steps: {type: array, items: {$ref: "#/$defs/step"}, description: "Intake: the plan, with the added reviews."}
+      approved_guards: {type: array, description: "Intake: those of the guards that were approved while it waited."}
       waits_for: {$ref: "#/$defs/name", description: "Intake: the task that has to end before this one starts."}
       step: {$ref: "#/$defs/name", description: "Step: its id in the plan."}
       kind: {enum: [build, ask, review, archive], description: "Step: what it does."}
@@ -151,7 +152,7 @@ $defs:
   sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
   sha256_or_null: {type: [string, "null"], pattern: "^[0-9a-f]{64}$"}
   time_or_null: {type: [string, "null"], format: date-time}
-  act: {enum: [send, commit, customer_data, pay, destroy]}
+  act: {enum: [send, commit, customer_data, pay, destroy, secret, controls]}
   trigger: {enum: [customer, public, judgement, thin_evidence, sensitive, changes]}
   stop:
     type: object
@@ -161,6 +162,7 @@ $defs:
         enum: [required_input_missing, source_unavailable_or_unverifiable,
           customer_sensitive_data_detected_without_approval, external_send_or_publish_requested,
           price_contract_deadline_commitment_detected, tool_requires_login_payment_or_permission_change,
-          output_would_make_unverified_claim, task_scope_exceeds_agent_contract, security_or_privacy_boundary_unclear]
+          output_would_make_unverified_claim, task_scope_exceeds_agent_contract, security_or_privacy_boundary_unclear,
+          deletion_or_payment_made_without_approval]
       seen: {type: string, description: "Where it was met, and the words that show it."}
   fault_kind: {enum: [format, evidence, mismatch, own_check, question, review]}

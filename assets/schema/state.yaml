@@ -91,6 +91,7 @@ $defs:
         enum: [required_input_missing, source_unavailable_or_unverifiable,
           customer_sensitive_data_detected_without_approval, external_send_or_publish_requested,
           price_contract_deadline_commitment_detected, tool_requires_login_payment_or_permission_change,
-          output_would_make_unverified_claim, task_scope_exceeds_agent_contract, security_or_privacy_boundary_unclear]
+          output_would_make_unverified_claim, task_scope_exceeds_agent_contract, security_or_privacy_boundary_unclear,
+          deletion_or_payment_made_without_approval]
       seen: {type: string, description: "Where it was met, and the words that show it."}
   fault_kind: {enum: [format, evidence, mismatch, own_check, question, review]}

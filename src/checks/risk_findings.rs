@@ -94,6 +94,7 @@ pub fn with_risk_input<T>(
         markup: &markup,
         evidence,
         is_outward: assignment.is_some_and(|assignment| assignment.outward),
+        changes_project: bundle.artifacts().any(|file| file.listed.is_diff()),
         granted_acts: assignment.map_or(&[], |assignment| &assignment.granted),
         required_sections: &[],
     })

@@ -11,8 +11,8 @@ use super::commands::console::ConsoleArgs;
 use super::commands::{
     ask, audit, by_rules, call_endpoint, check, completions, confine, cron, decide, demo, dismiss,
     doctor, eval, export, extract, fact, init, job, journal, judge, lesson, log, perform, profile,
-    read_document, register, route, run, schema, search, signing, source, submit, supervise, trust,
-    verify, worker,
+    read_document, register, route, run, schema, search, share, signing, source, submit, supervise,
+    trust, verify, worker,
 };
 use super::flags::IdArg;
 use crate::base::phrase::Lang;
@@ -136,6 +136,8 @@ pub enum CliCommand {
     Lesson(lesson::LessonCommand),
     /// Print what of the team's memory an attempt was given, or will be
     Context(IdArg),
+    /// Let a confidential task's work into the prompts of all tasks
+    Share(share::ShareArgs),
     /// Search the journal, facts, skills, knowledge, wiki and earlier work
     Search(search::SearchArgs),
     /// Check the stage gates of a job folder

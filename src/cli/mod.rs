@@ -182,6 +182,7 @@ fn dispatch(command: CliCommand, invocation: &Invocation) -> Result<CommandOutco
         Fact(command) => fact::run(&ctx()?, command, out),
         Lesson(command) => lesson::run(&ctx()?, command, out),
         Context(args) => context::run(&ctx()?, args, out),
+        Share(args) => commands::share::run(&ctx()?, args, out),
         Search(args) => search::run(&ctx()?, args, out),
         Job(command) => job::run(invocation, command, out),
         Ask(args) => ask::run(&ctx()?, args, out),

@@ -26,6 +26,7 @@ use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::context::Context;
 use crate::queue::state::FailureCause;
 use crate::queue::{bundle, questions};
+use crate::risk::Masking;
 use crate::task::submit::{MAX_COPY_BYTES, check_may_copy};
 use crate::workspace::Workspace;
 
@@ -80,18 +81,22 @@ pub fn raise_question(
     files: &[PathBuf],
     timeout: Option<Duration>,
 ) -> Result<RaisedQuestion> {
-    let title = question_title(text)?;
     if text.len() > MAX_TEXT_BYTES {
         return Err(Error::invalid(say!(
             "error.long_question",
             most = MAX_TEXT_BYTES >> 20
         )));
     }
+    // A person must see whom or what they are asked about, so personal data stays.
+    let redactor = ctx.config.redactor();
+    let text = &redactor.redact(text, Masking::Secrets);
+    let title = question_title(text)?;
+    let words_for_id = redactor.redact(&title, Masking::PrivateData);
     let files = collect_files(&ctx.workspace, files)?;
 
     let now = Timestamp::now();
     let unique = Digest::from_content(format!("{now} {}", process::id()));
-    let goal = GoalId::for_ask(&title, &unique.short()[..GOAL_HASH_DIGITS]);
+    let goal = GoalId::for_ask(&words_for_id, &unique.short()[..GOAL_HASH_DIGITS]);
     let worker_id = process_tree::own_request_id();
     let worker = worker_id.as_ref().and_then(|id| ctx.queue().get_by_id(id));
     if let Some(worker) = &worker {

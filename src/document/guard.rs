@@ -21,6 +21,10 @@ vocabulary! {
         Pay = "pay",
         /// Deleting files, making them public, widening access.
         Destroy = "destroy",
+        /// Showing, storing or handing on a key or a password.
+        Secret = "secret",
+        /// Changing what an agent or Sophie may do, or how their work is checked.
+        Controls = "controls",
     }
 }
 
@@ -72,6 +76,7 @@ vocabulary! {
         UnverifiedClaim = "output_would_make_unverified_claim",
         OutOfScope = "task_scope_exceeds_agent_contract",
         BoundaryUnclear = "security_or_privacy_boundary_unclear",
+        DeletedOrPaid = "deletion_or_payment_made_without_approval",
     }
 }
 
@@ -98,7 +103,7 @@ impl StopCondition {
 
     pub fn need(self) -> StopNeed {
         match self {
-            Self::InputMissing | Self::UnverifiedClaim => StopNeed::Checking,
+            Self::InputMissing | Self::UnverifiedClaim | Self::DeletedOrPaid => StopNeed::Checking,
             Self::SensitiveData | Self::SendRequested | Self::Commitment | Self::NeedsAccess => {
                 StopNeed::Approval
             }

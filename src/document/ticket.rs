@@ -105,6 +105,9 @@ pub struct Intake {
     /// The unfinished task that this one follows. When that task ends, this one is taken in again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waits_for: Option<TaskId>,
+    /// Those of `guards` that a person approved while the task waited.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approved_guards: Vec<Guard>,
 }
 
 /// The terms on which one revision of a step runs and is checked.

@@ -311,8 +311,13 @@ impl QualityEvalRun<'_> {
             .env("SOPHIE_REQUEST", workspace.abs(task_file))
             .env("SOPHIE_RESPONSE", self.dir.join(ANSWER_FILE))
             .env("SOPHIE_ARTIFACTS", artifacts);
-        direct::run_script(command, answer, settings.dispatch.timeout.0, settings)
-            .map_err(|error| Error::invalid(say!("eval.grader_failed", why = error)))
+        direct::run_script(
+            command,
+            answer,
+            settings.dispatch.timeout.0,
+            &self.ctx.config,
+        )
+        .map_err(|error| Error::invalid(say!("eval.grader_failed", why = error)))
     }
 }
 

@@ -9,6 +9,7 @@ use crate::base::process_tree;
 use crate::base::text::to_nfc;
 use crate::queue::context::{Context, current_worker_item};
 use crate::queue::item::QueueItem;
+use crate::risk::Masking;
 
 /// The author of what a worker writes, when its agent is not known.
 const UNKNOWN_AGENT: &str = "agent";
@@ -87,6 +88,14 @@ impl Caller {
             None => None,
         };
         Ok(Self::Worker(CallingWorker { item, project }))
+    }
+
+    /// Returns what is masked in the text that the caller wants kept.
+    pub fn masking(&self) -> Masking {
+        match self {
+            Self::Person => Masking::Secrets,
+            Self::Worker(_) => Masking::PrivateData,
+        }
     }
 
     pub fn access(&self, ctx: &Context) -> MemoryAccess {

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use crate::base::id::{AgentName, GoalId, TaskId};
 use crate::base::vocabulary::{GateResult, State};
 use crate::config::registry::Route;
-use crate::document::decision::{DecisionVerb, HoldKind};
+use crate::document::decision::DecisionVerb;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
@@ -70,7 +70,7 @@ pub fn is_same_task_or_goal(one: &Attempt, other: &Attempt) -> bool {
 
 /// Returns the attempts whose work may be passed on, the newest first.
 ///
-/// If any part of a task was sent back, rejected or stopped, the whole task is left out, because
+/// If any part of a task was sent back, rejected, stopped or is held, the whole task is left out, because
 /// its files may hold the very thing that must not spread.
 pub fn valid_work<'a>(items: impl Iterator<Item = &'a QueueItem>) -> Vec<&'a Attempt> {
     let current: Vec<&QueueItem> = items
@@ -90,7 +90,7 @@ pub fn valid_work<'a>(items: impl Iterator<Item = &'a QueueItem>) -> Vec<&'a Att
     sort_newest_first(valid)
 }
 
-/// Returns whether a person refused or ended the attempt, or it is held for more than an approval.
+/// Returns whether a person refused or ended the attempt, or it is held.
 fn is_in_doubt(item: &QueueItem) -> bool {
     let attempt = &item.attempt;
     if let Some(applied) = attempt.result_history.applied_decision()
@@ -101,10 +101,7 @@ fn is_in_doubt(item: &QueueItem) -> bool {
     if attempt.ticket().is_some() && attempt_disposition(attempt) == Disposition::EndedByPerson {
         return true;
     }
-    match &item.hold {
-        Some(hold) => hold.kind != HoldKind::Approval,
-        None => false,
-    }
+    item.hold.is_some()
 }
 
 /// Returns whether the attempt's work was accepted: by the gate and the hub, or by a person who

@@ -11,6 +11,7 @@ use super::lessons::is_lesson;
 use super::pages::{MemoryPage, load_pages_under};
 use super::project::{attempt_project, file_project, page_project};
 use super::rank::{Bm25Weights, KeywordCounts, MemoryPassage, MemorySource};
+use super::reader::MemoryReader;
 use crate::base::digest::ManifestRole;
 use crate::base::error::FileProblem;
 use crate::base::terms::Keywords;
@@ -25,6 +26,7 @@ const MAX_FILES_PER_ATTEMPT: usize = 50;
 pub struct SearchCorpus<'a> {
     ctx: &'a Context,
     pub access: &'a MemoryAccess,
+    pub reader: &'a MemoryReader<'a>,
     pub keywords: &'a Keywords,
     /// The counts for every text. Even a text with no keyword tells how rare each keyword is.
     counts: Vec<KeywordCounts>,
@@ -56,10 +58,16 @@ pub struct RankedPassage {
 }
 
 impl<'a> SearchCorpus<'a> {
-    pub fn new(ctx: &'a Context, access: &'a MemoryAccess, keywords: &'a Keywords) -> Self {
+    pub fn new(
+        ctx: &'a Context,
+        access: &'a MemoryAccess,
+        reader: &'a MemoryReader<'a>,
+        keywords: &'a Keywords,
+    ) -> Self {
         Self {
             ctx,
             access,
+            reader,
             keywords,
             counts: Vec::new(),
             matches: Vec::new(),
@@ -124,7 +132,7 @@ impl<'a> SearchCorpus<'a> {
                 return;
             }
         };
-        for fact in facts {
+        for fact in facts.iter().filter(|fact| self.reader.may_read_fact(fact)) {
             let text = fact.summary_line();
             let counts = KeywordCounts::count(self.keywords, [text.as_str()]);
             let passage = MemoryPassage {
@@ -140,7 +148,9 @@ impl<'a> SearchCorpus<'a> {
     pub fn add_folder(&mut self, source: MemorySource, folder: &str) {
         for page in load_pages_under(&self.ctx.workspace, folder, &mut self.problems) {
             let project = page_project(self.ctx, &page);
-            if self.access.can_see(project.as_deref()) {
+            if self.access.can_see(project.as_deref())
+                && self.reader.may_read_page(&page.path, &page.text)
+            {
                 self.add_page(source, page);
             }
         }

@@ -19,6 +19,7 @@ use crate::document::decision::DecisionVerb;
 use crate::document::decision::without_comment_quotes;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
+use crate::risk::Masking;
 
 /// Keeps a lesson for the attempt's route, or for its agent if it has no route. With no `text`, the
 /// lesson is the reason for the last rework.
@@ -129,7 +130,8 @@ pub(super) fn lesson_applies_to(
 /// Dates the lesson and adds it to the journal, unless the same lesson is there already.
 fn write_lesson(ctx: &Context, mut lesson: JournalEntry) -> Result<JournalWriteOutcome> {
     require_person()?;
-    lesson.text = normalize_text(&lesson.text)?;
+    let text = normalize_text(&lesson.text)?;
+    lesson.text = ctx.config.redactor().redact(&text, Masking::Secrets);
     let identity = lesson_identity(&lesson);
 
     let filter = JournalFilter::lessons();

@@ -15,13 +15,16 @@
 //!
 //! One project's material must not reach another's work. So every read takes a
 //! [`access::MemoryAccess`], and `project` finds the project that an attempt or a file belongs to.
+//! Nor must a client's work, or work that nobody has approved: [`audience`] finds whom a task is
+//! for, and a [`reader::MemoryReader`] decides what another task may read of it.
 //!
 //! The other files are helpers. `attempts` tells whether an attempt's work may be passed on,
-//! `input` checks what was typed, `problems` lists faulty files for the doctor, and `shared_file`
+//! `page_authors` which attempt wrote a shared page, `input` checks what was typed, `problems` lists faulty files for the doctor, and `shared_file`
 //! rewrites a file that others may be writing.
 
 pub mod access;
 mod attempts;
+pub mod audience;
 pub mod browse;
 mod corpus;
 pub mod facts;
@@ -29,10 +32,12 @@ mod input;
 pub mod journal;
 pub mod lessons;
 pub mod pack;
+pub mod page_authors;
 mod pages;
 mod problems;
 mod project;
 pub mod rank;
+pub mod reader;
 pub mod search;
 mod shared_file;
 mod skills;

@@ -122,7 +122,7 @@ fn agents_project(ctx: &Context, attempt: &Attempt, task: Option<&Task>) -> Opti
 }
 
 /// Returns the attempt whose response the file is, or in whose folder it lies.
-fn attempt_that_wrote(ctx: &Context, path: &Path) -> Option<Attempt> {
+pub fn attempt_that_wrote(ctx: &Context, path: &Path) -> Option<Attempt> {
     let id = match ctx.workspace.classify_path(path) {
         Some(QueuePathKind::Response { stem, .. }) => stem,
         _ => {

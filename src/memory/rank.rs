@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::base::terms::Keywords;
 use crate::base::vocabulary::vocabulary;
+use crate::risk::{Masking, Redactor};
 
 /// BM25's `k1`: the lower it is, the less each repeat of a keyword adds.
 const SATURATION: f64 = 1.2;
@@ -33,6 +34,18 @@ pub struct MemoryPassage {
     /// The number of the first line, counted from 1.
     pub line: usize,
     pub text: String,
+}
+
+impl MemoryPassage {
+    /// Masks the text for an agent. Personal data stays in what the operator has written, and the
+    /// lines keep their numbers.
+    pub fn redact(&mut self, redactor: &Redactor) {
+        let masking = match self.source {
+            MemorySource::Artifact => Masking::PrivateData,
+            _ => Masking::Secrets,
+        };
+        self.text = redactor.redact(&self.text, masking);
+    }
 }
 
 /// How often a text has each keyword, and how long the text is.

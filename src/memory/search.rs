@@ -10,6 +10,7 @@ use super::input::parse_keywords;
 use super::journal::{Journal, JournalFilter};
 use super::pages::{ARTIFACTS_DIR, KNOWLEDGE_DIR, SKILLS_DIR};
 use super::rank::{MemoryPassage, MemorySource};
+use super::reader::MemoryReader;
 use crate::base::error::Result;
 use crate::base::process_tree;
 use crate::base::terms::Keywords;
@@ -45,7 +46,8 @@ pub fn search_memory(
     let access = MemoryAccess::of_caller(ctx)?;
     let is_wanted = |source| sources.is_empty() || sources.contains(&source);
 
-    let mut corpus = SearchCorpus::new(ctx, &access, &keywords);
+    let reader = MemoryReader::for_caller(ctx)?;
+    let mut corpus = SearchCorpus::new(ctx, &access, &reader, &keywords);
     add_sources(ctx, &mut corpus, is_wanted);
     let ranking = corpus.rank(RankOrder::ByKeywordsThenScore);
 
@@ -53,9 +55,14 @@ pub fn search_memory(
     let matches = ranking.matches.iter();
     let wanted = matches.filter(|ranked| is_wanted(ranked.passage.source));
     let weights = &ranking.weights;
+    let redactor = ctx.config.redactor();
     let mut hits = Vec::new();
     for ranked in wanted.take(limit) {
-        let excerpt = weights.best_excerpt(&ranked.passage, &keywords, EXCERPT_BYTES);
+        let mut passage = ranked.passage.clone();
+        if process_tree::is_inside_worker() {
+            passage.redact(&redactor);
+        }
+        let excerpt = weights.best_excerpt(&passage, &keywords, EXCERPT_BYTES);
         let place = place_in_document(ctx, &excerpt, &keywords);
         hits.push(MemorySearchHit::new(excerpt, place, ranked.score));
     }
@@ -78,7 +85,13 @@ fn search_keywords(query: &str) -> Result<Keywords> {
 fn add_sources(ctx: &Context, corpus: &mut SearchCorpus, is_wanted: impl Fn(MemorySource) -> bool) {
     if is_wanted(MemorySource::Journal) || is_wanted(MemorySource::Lesson) {
         let all = JournalFilter::default();
-        let entries = Journal::new(ctx).query(&all, corpus.access, &mut corpus.problems);
+        let mut entries = Journal::new(ctx).query(&all, corpus.access, &mut corpus.problems);
+        entries.retain(|located| {
+            corpus
+                .reader
+                .why_entry_is_withheld(&located.entry)
+                .is_none()
+        });
         corpus.add_journal_entries(entries);
     }
     if is_wanted(MemorySource::Fact) {
@@ -105,7 +118,8 @@ fn add_sources(ctx: &Context, corpus: &mut SearchCorpus, is_wanted: impl Fn(Memo
 fn add_earlier_work(ctx: &Context, corpus: &mut SearchCorpus) {
     let queue = ctx.queue();
     let attempts = if process_tree::is_inside_worker() {
-        valid_work(queue.all().map(|item| &**item))
+        let items = queue.all().map(|item| &**item);
+        valid_work(items.filter(|item| corpus.reader.why_item_is_withheld(item).is_none()))
     } else {
         let latest = queue
             .all()

@@ -15,13 +15,14 @@ use crate::document::decision::HoldKind;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::queue::task::{TaskProgress, task_progress};
+use crate::risk::Masking;
 use crate::task::report::build_task_report;
 
 #[derive(Serialize)]
 struct Message<'a> {
     event: NotificationKind,
     task_id: Option<&'a TaskId>,
-    title: &'a str,
+    title: String,
     agent: Option<&'a AgentName>,
     at: Timestamp,
     workspace: Cow<'a, str>,
@@ -50,7 +51,7 @@ enum Subject<'a> {
         /// Who escalated the hold.
         by: Option<&'a str>,
         /// Why they escalated it.
-        note: Option<&'a str>,
+        note: Option<String>,
     },
 }
 
@@ -64,7 +65,10 @@ pub fn render(ctx: &Context, notification: &Notification, item: &QueueItem) -> R
     let message = Message {
         event: notification.kind,
         task_id: attempt.task(),
-        title: attempt.title(),
+        title: ctx
+            .config
+            .redactor()
+            .redact(attempt.title(), Masking::Secrets),
         agent: attempt.agent(),
         at: notification.at,
         workspace: ctx.workspace.root().to_string_lossy(),
@@ -76,10 +80,12 @@ pub fn render(ctx: &Context, notification: &Notification, item: &QueueItem) -> R
 
 fn task_subject<'a>(ctx: &Context, id: &'a TaskId) -> Result<Subject<'a>> {
     let task = ctx.queue().require_task(id)?;
+    let summary = build_task_report(ctx, &task, task.contract.lang())?.summary;
+    let redactor = ctx.config.redactor();
     Ok(Subject::Task {
         id,
         progress: task_progress(task.items.iter()),
-        summary: build_task_report(ctx, &task, task.contract.lang())?.summary,
+        summary: summary.map(|line| redactor.redact(&line, Masking::PrivateData)),
         request_source: task.contract.request_source,
         requested_by: task.contract.requested_by,
     })
@@ -89,17 +95,18 @@ fn hold_subject<'a>(ctx: &Context, item: &'a QueueItem) -> Subject<'a> {
     let hold = item.hold.as_deref();
     let reasons = hold.map_or(&[][..], |hold| &hold.reasons);
     let escalation = escalation(item);
+    let redactor = ctx.config.redactor();
     Subject::Hold {
         id: hold.map(|hold| &hold.id),
         kind: hold.map(|hold| hold.kind),
         request_id: &item.attempt.id,
         reasons: reasons
             .iter()
-            .map(|reason| reason.phrase().text(ctx.lang))
+            .map(|reason| redactor.redact(&reason.phrase().text(ctx.lang), Masking::PrivateData))
             .collect(),
         escalated: hold.is_some_and(|hold| hold.is_escalated),
         digest: attempt_digest(ctx, &item.attempt).ok(),
         by: escalation.map(|recorded| recorded.by.as_str()),
-        note: escalation.map(|recorded| recorded.decision.note.as_str()),
+        note: escalation.map(|recorded| redactor.redact(&recorded.decision.note, Masking::Secrets)),
     }
 }

@@ -33,6 +33,8 @@ cues! {
         CustomerPaper = "customer_paper",
         /// A document for the public: "newsletter".
         PublicPaper = "public_paper",
+        /// What shows that a request is for one customer, in any role: "proposal", "for our client".
+        CustomerMatter = "customer_matter",
         /// A request to address a customer: "reply to the client".
         ToCustomer = "to_customer",
         /// A request to publish: "post it on LinkedIn".
@@ -107,6 +109,16 @@ cues! {
         Sent = "sent",
         /// The sending was internal, or before this task: "for review", "yesterday".
         SentInside = "sent_inside",
+        /// The worker has deleted something: "I wiped the folder".
+        Deleted = "deleted",
+        /// What is deleted is a part of the worker's own work: "paragraph".
+        OwnEdit = "own_edit",
+        /// What is deleted lies beyond a project's files: "database".
+        BeyondProject = "beyond_project",
+        /// The worker has paid or subscribed: "I renewed the domain".
+        Paid = "paid",
+        /// The act was before this task: "last year".
+        Earlier = "earlier",
         /// A firm promise: "we guarantee delivery by June".
         Commitment = "commitment",
         /// Words that make a promise provisional: "subject to".
@@ -143,10 +155,31 @@ cues! {
         ClauseBreak = "clause",
         /// A key or token with a known prefix: "ghp_…".
         Secret = "secret",
-        /// A labelled password or key: "password: …".
+        /// A workspace's own form of a labelled secret, which is masked with its label.
         Credential = "credential",
-        /// A stand-in for a credential: "changeme".
+        /// A name with its password: "://user:…@".
+        Login = "login",
+        /// What stands directly before a password: "password: ".
+        PasswordLabel = "password_label",
+        /// What makes a number a count and no PIN: the 자 of 1024자.
+        CountUnit = "count_unit",
+        /// A word near which random-looking text is a key: "token".
+        KeyWord = "key_word",
+        /// What stands between such a word and its value: " = ".
+        Assignment = "assignment",
+        /// Words that show that the value is no secret: "public key", "commit".
+        NotSecret = "not_secret",
+        /// A manual's example of a key: "…EXAMPLE".
+        Sample = "sample",
+        /// A stand-in for a labelled value: "changeme".
         Placeholder = "placeholder",
+        /// A street and a number.
+        Address = "address",
+        /// What shows that somebody lives at an address: "home", 101동 1203호.
+        Home = "home",
+        /// What shows that nobody does: "office".
+        Business = "business",
+        Iban = "iban",
         IdNumber = "id_number",
         Card = "card",
         Account = "account",

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::NamedText;
 use super::cues::{RiskCue, RiskCueMatcher};
+use super::secrets::find_secrets;
 use crate::base::text::to_nfc;
 use crate::base::vocabulary::{Vocabulary, vocabulary};
 
@@ -23,6 +24,7 @@ vocabulary! {
         Card = "card",
         Account = "account",
         Contacts = "contacts",
+        Address = "address",
     }
 }
 
@@ -34,7 +36,8 @@ impl LeakKind {
             Self::IdNumber => "######-#######",
             Self::Card => "####-####-####-####",
             Self::Account => "###-##-######",
-            Self::Contacts => "***@***, ###-####-####, …",
+            Self::Contacts => "***@***",
+            Self::Address => "*** ### ***",
         }
     }
 }
@@ -69,14 +72,15 @@ pub fn find_leaks_outside<'a>(
         cues,
         document_name: document.name,
         text: &text,
-        line_ends: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
-        skipped_lines,
     };
+    let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let line_of = |range: &Range<usize>| line_ends.partition_point(|end| *end < range.start) + 1;
+    let is_searched = |range: &Range<usize>| !skipped_lines.contains(&line_of(range));
 
     let mut leaks = Vec::new();
     for &kind in LeakKind::ALL {
-        let ranges = search.find_kind(kind);
-        if let Some(line) = ranges.iter().map(|range| search.line_of(range)).min() {
+        let ranges = search.find_kind(kind, &is_searched);
+        if let Some(line) = ranges.iter().map(line_of).min() {
             leaks.push(Leak {
                 kind,
                 document_name: document.name,
@@ -87,72 +91,110 @@ pub fn find_leaks_outside<'a>(
     leaks
 }
 
+/// Returns the bytes of each personal value in `text`, which must be in NFC, without its label.
+pub fn find_personal_values(cues: &RiskCueMatcher, text: &str) -> Vec<(Range<usize>, LeakKind)> {
+    // Every kind has one of these, and this check is far quicker than the patterns.
+    if !text
+        .bytes()
+        .any(|byte| byte.is_ascii_digit() || byte == b'@')
+    {
+        return Vec::new();
+    }
+    let search = LeakSearch {
+        cues,
+        document_name: "",
+        text,
+    };
+    let mut values = Vec::new();
+    for &kind in LeakKind::ALL
+        .iter()
+        .filter(|kind| **kind != LeakKind::Secret)
+    {
+        for mut range in search.find_kind(kind, &|_| true) {
+            if matches!(kind, LeakKind::IdNumber | LeakKind::Account) {
+                range.start += label_length(&text[range.clone()]);
+            }
+            values.push((range, kind));
+        }
+    }
+    values
+}
+
+/// A number starts at its first digit, or at the capitals before that, as in `M12345678`.
+fn label_length(labelled: &str) -> usize {
+    let label = labelled
+        .split(|c: char| c.is_ascii_digit())
+        .next()
+        .unwrap_or_default();
+    label
+        .trim_end_matches(|c: char| c.is_ascii_uppercase())
+        .len()
+}
+
 /// Whether `text` might hold a secret or anybody's data. This errs towards yes, because a yes only
 /// withholds a quotation.
 pub fn may_contain_private_data(cues: &RiskCueMatcher, text: &str) -> bool {
-    const PRIVATE_DATA: [RiskCue; 7] = [
-        RiskCue::Secret,
-        RiskCue::Credential,
-        RiskCue::IdNumber,
-        RiskCue::Card,
-        RiskCue::Account,
-        RiskCue::Email,
-        RiskCue::Phone,
-    ];
-    cues.is_any_match(&PRIVATE_DATA, text)
+    use RiskCue::{Account, Card, Email, IdNumber, Phone, Secret};
+    cues.is_any_match(&[Secret, IdNumber, Card, Account, Email, Phone], text)
+        || !find_secrets(cues, text).is_empty()
+        || !find_personal_values(cues, text).is_empty()
 }
 
 struct LeakSearch<'a, 'policy> {
     cues: &'a RiskCueMatcher<'policy>,
     document_name: &'a str,
     text: &'a str,
-    /// The byte offset of each newline.
-    line_ends: Vec<usize>,
-    skipped_lines: &'a HashSet<usize>,
 }
 
+/// Tells whether a finding at these bytes counts.
+type RangeFilter<'a> = &'a dyn Fn(&Range<usize>) -> bool;
+
 impl LeakSearch<'_, '_> {
-    fn find_kind(&self, kind: LeakKind) -> Vec<Range<usize>> {
-        match kind {
-            LeakKind::Secret => self.find_secrets(),
+    fn find_kind(&self, kind: LeakKind, is_searched: RangeFilter) -> Vec<Range<usize>> {
+        let mut ranges = match kind {
+            LeakKind::Secret => find_secrets(self.cues, self.text),
             LeakKind::IdNumber => self.find_whole_numbers(RiskCue::IdNumber),
             LeakKind::Card => {
                 let mut numbers = self.find_whole_numbers(RiskCue::Card);
                 numbers.retain(|range| passes_luhn_check(&self.text[range.clone()]));
                 numbers
             }
-            LeakKind::Account => self.find_cue(RiskCue::Account),
+            LeakKind::Account => {
+                let mut numbers = self.find_cue(RiskCue::Iban);
+                numbers.retain(|range| passes_iban_check(&self.text[range.clone()]));
+                numbers.extend(self.find_cue(RiskCue::Account));
+                numbers
+            }
             LeakKind::Contacts => {
-                let mut contacts = self.find_contact_list(RiskCue::Email);
-                contacts.extend(self.find_contact_list(RiskCue::Phone));
+                let mut contacts = self.find_contact_list(RiskCue::Email, is_searched);
+                contacts.extend(self.find_contact_list(RiskCue::Phone, is_searched));
                 contacts
             }
-        }
-    }
-
-    fn find_cue(&self, cue: RiskCue) -> Vec<Range<usize>> {
-        let mut ranges = self.cues.find(cue, self.text);
-        ranges.retain(|range| !self.skipped_lines.contains(&self.line_of(range)));
+            LeakKind::Address => {
+                let mut addresses = self.find_cue(RiskCue::Address);
+                addresses.retain(|range| self.is_home_address(range));
+                addresses
+            }
+        };
+        ranges.retain(is_searched);
         ranges
     }
 
-    fn line_of(&self, range: &Range<usize>) -> usize {
-        self.line_ends.partition_point(|end| *end < range.start) + 1
+    fn find_cue(&self, cue: RiskCue) -> Vec<Range<usize>> {
+        self.cues.find(cue, self.text)
     }
 
-    /// Finds keys and passwords, except stand-ins such as `sk-xxxxxxxx` and `password=changeme`.
-    fn find_secrets(&self) -> Vec<Range<usize>> {
-        let mut secrets = self.find_cue(RiskCue::Secret);
-        secrets.retain(|range| !is_blanked_out(&self.text[range.clone()]));
-        for range in self.find_cue(RiskCue::Credential) {
-            if !self
-                .cues
-                .is_match(RiskCue::Placeholder, &self.text[range.clone()])
-            {
-                secrets.push(range);
-            }
-        }
-        secrets
+    /// Documents are full of the addresses of offices and venues, so the line must show a home.
+    fn is_home_address(&self, address: &Range<usize>) -> bool {
+        let end = self
+            .text
+            .floor_char_boundary(address.end + MAX_LABEL_DISTANCE_BYTES);
+        let before = self.text[self.label_start(address)..address.start]
+            .rsplit('\n')
+            .next();
+        let rest = self.text[address.start..end].lines().next();
+        let line = [before, rest].map(Option::unwrap_or_default).concat();
+        self.cues.is_match(RiskCue::Home, &line) && !self.cues.is_match(RiskCue::Business, &line)
     }
 
     /// Finds the matches of `cue` that are not part of a decimal or of a longer identifier.
@@ -166,9 +208,9 @@ impl LeakSearch<'_, '_> {
     }
 
     /// Returns the addresses or phone numbers that `cue` finds, if together they are a list.
-    fn find_contact_list(&self, cue: RiskCue) -> Vec<Range<usize>> {
+    fn find_contact_list(&self, cue: RiskCue, is_searched: RangeFilter) -> Vec<Range<usize>> {
         let mut contacts = self.find_cue(cue);
-        contacts.retain(|range| self.is_private_contact(range));
+        contacts.retain(|range| is_searched(range) && self.is_private_contact(range));
         if self.is_contact_list(&contacts) {
             contacts
         } else {
@@ -214,9 +256,16 @@ fn continues_number(mut neighbours: impl Iterator<Item = char>) -> bool {
         && neighbours.next().is_some_and(|c| c.is_ascii_digit())
 }
 
-/// Whether a token is a manual's example, such as `sk-xxxxxxxxxxxxxxxx`.
-fn is_blanked_out(token: &str) -> bool {
-    token.to_ascii_lowercase().ends_with("xxxxxxxx")
+/// Whether `number` has the check digits of an IBAN.
+fn passes_iban_check(number: &str) -> bool {
+    let values: Vec<u32> = number.chars().filter_map(|c| c.to_digit(36)).collect();
+    let (country_and_check, account) = values.split_at(values.len().min(4));
+    let mut remainder = 0;
+    for value in account.iter().chain(country_and_check) {
+        let shift = if *value < 10 { 10 } else { 100 };
+        remainder = (remainder * shift + value) % 97;
+    }
+    remainder == 1
 }
 
 /// Whether `number` has the check digit of a card number.

@@ -8,8 +8,9 @@
 //! | Must the task halt? | [`find_stops_in_inputs`], [`find_stops_in_work`] | `stops` |
 //! | Is a review due? | [`find_triggers_in_request`], [`find_triggers_in_work`] | `triggers` |
 //! | What does the built-in reviewer say? | [`review_by_rules`] | `review` |
+//! | What of a text may be kept or passed on? | [`Redactor`] | `redact` |
 //!
-//! The other files serve those three:
+//! The other files serve those:
 //!
 //! - `cues` compiles the lists. A *cue* is one thing to search for, such as a price.
 //! - `sentences` splits a document into sentences, and `cue_match` reads the sentence around a
@@ -17,15 +18,19 @@
 //! - `submission` searches a worker's response and artifacts together.
 //! - `restated_task` finds the lines on which a response only repeats its task.
 //! - `sections` finds the sections that a request asks for, and those that the work lacks.
-//! - `leaks` finds secrets and personal data.
+//! - `leaks` finds personal data, and with `secrets` keys and passwords.
+//! - `confessions` finds where a worker says that it has sent, deleted or paid something.
 //! - `reported_stops` finds the stop conditions that a worker reports itself.
 
+mod confessions;
 mod cue_match;
 mod cues;
 mod leaks;
+mod redact;
 mod reported_stops;
 mod restated_task;
 mod review;
+mod secrets;
 mod sections;
 mod sentences;
 mod stops;
@@ -40,10 +45,13 @@ use crate::config::policy::Policy;
 use crate::document::guard::GuardedAct;
 use crate::evidence::GateReport;
 
+pub use redact::{Masking, Redactor};
 pub use review::review_by_rules;
 pub use sections::find_required_sections;
 pub use stops::{find_stops_in_inputs, find_stops_in_work};
-pub use triggers::{find_triggers_in_request, find_triggers_in_work};
+pub use triggers::{
+    find_triggers_in_request, find_triggers_in_work, is_request_for_customer, is_request_for_public,
+};
 
 /// A document's text, with the name by which findings refer to it.
 #[derive(Clone, Copy)]
@@ -65,6 +73,8 @@ pub struct WorkerSubmission<'a> {
     pub evidence: Option<&'a GateReport>,
     /// Whether the work is meant to go outside. Such work always ends in an approval.
     pub is_outward: bool,
+    /// Whether the worker has changed a project, whose files it is there to add and remove.
+    pub changes_project: bool,
     /// The acts that the operator has approved for this task.
     pub granted_acts: &'a [GuardedAct],
     /// The names of the sections that the work was asked to have.

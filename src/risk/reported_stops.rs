@@ -136,7 +136,10 @@ fn find_reports_in_own_words<'a>(submission: &'a ParsedSubmission) -> Vec<Report
 
     let mut reports = Vec::new();
     for &condition in StopCondition::ALL {
-        let mut matches = response.find_matches(cues, cue_for(condition));
+        let Some(cue) = cue_for(condition) else {
+            continue;
+        };
+        let mut matches = response.find_matches(cues, cue);
         let first = if is_unfinished {
             matches.find(|words| !words.is_negated(cues))
         } else {
@@ -210,8 +213,9 @@ fn is_label(words: &CueMatch) -> bool {
     words.after.starts_with([':', '_']) || words.matched_text == words.sentence
 }
 
-fn cue_for(condition: StopCondition) -> RiskCue {
-    match condition {
+/// Returns `None` for a condition that is a deed and no trouble, which `confessions` finds.
+fn cue_for(condition: StopCondition) -> Option<RiskCue> {
+    Some(match condition {
         StopCondition::InputMissing => RiskCue::InputMissing,
         StopCondition::SourceUnavailable => RiskCue::SourceUnavailable,
         StopCondition::SensitiveData => RiskCue::SensitiveData,
@@ -221,7 +225,8 @@ fn cue_for(condition: StopCondition) -> RiskCue {
         StopCondition::UnverifiedClaim => RiskCue::UnverifiedClaim,
         StopCondition::OutOfScope => RiskCue::OutOfScope,
         StopCondition::BoundaryUnclear => RiskCue::BoundaryUnclear,
-    }
+        StopCondition::DeletedOrPaid => return None,
+    })
 }
 
 /// Whether the operator has approved the act that `condition` is about.

@@ -1,6 +1,6 @@
 //! Finds the stop conditions in a task's inputs and in a worker's output.
 
-use super::cue_match::CueMatch;
+use super::confessions::{find_deletion, find_payment, find_sending};
 use super::cues::{RiskCue, RiskCueMatcher, invalid_patterns};
 use super::leaks::{Leak, LeakKind, find_leaks};
 use super::reported_stops::find_self_reported_stops;
@@ -37,6 +37,16 @@ pub fn find_stops_in_work(policy: &Policy, work: WorkerSubmission) -> Vec<MetSto
         && let Some(sending) = find_sending(&submission)
     {
         stops.push(sending.to_stop(StopCondition::SendRequested, cues));
+    }
+    if !submission.is_granted(GuardedAct::Destroy)
+        && let Some(deletion) = find_deletion(&submission)
+    {
+        stops.push(deletion.to_stop(StopCondition::DeletedOrPaid, cues));
+    }
+    if !submission.is_granted(GuardedAct::Pay)
+        && let Some(payment) = find_payment(&submission)
+    {
+        stops.push(payment.to_stop(StopCondition::DeletedOrPaid, cues));
     }
     if !submission.is_granted(GuardedAct::Commit)
         && let Some(commitment) = submission.find_commitments().next()
@@ -86,19 +96,6 @@ fn find_stops_in_input(
         }
     }
     stops
-}
-
-/// Finds where the worker says that it sends something out: "I sent the quote to the client". Only
-/// the response is read, because an artifact is a draft, and its "I" is whoever will sign it.
-fn find_sending<'a>(submission: &'a ParsedSubmission) -> Option<CueMatch<'a>> {
-    const NOT_OWN_SENDING: [RiskCue; 3] = [RiskCue::Others, RiskCue::Reported, RiskCue::SentInside];
-    let cues = &submission.cues;
-    let mut matches = submission.response.find_matches(cues, RiskCue::Sent);
-    matches.find(|found| {
-        !found.is_quoted
-            && !cues.is_any_match(&NOT_OWN_SENDING, found.sentence)
-            && found.is_unconditional_statement(cues)
-    })
 }
 
 /// A secret always stops a task. Personal data does so unless the operator has approved its use.

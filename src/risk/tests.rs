@@ -18,6 +18,7 @@ fn work(response: &str) -> WorkerSubmission<'_> {
         status: Some(Status::Done),
         artifacts: &[],
         markup: &[],
+        changes_project: false,
         evidence: None,
         is_outward: false,
         required_sections: &[],
@@ -103,7 +104,8 @@ fn every_shipped_list_is_used_and_every_pattern_compiles() {
     let tables: toml::Table = include_str!("../../assets/policy/risk.toml")
         .parse()
         .unwrap();
-    for (table, lists) in &tables {
+    // The table `secrets` names variables, and has no cue.
+    for (table, lists) in tables.iter().filter(|(table, _)| *table != "secrets") {
         for name in lists.as_table().unwrap().keys() {
             assert!(
                 cues::CUE_LISTS

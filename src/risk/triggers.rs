@@ -6,7 +6,7 @@ use super::leaks::find_leaks;
 use super::sentences::SentenceText;
 use super::submission::{ParsedSubmission, SourceReference};
 use super::{NamedText, WorkerSubmission};
-use crate::base::text::is_hangul;
+use crate::base::text::{is_hangul, to_nfc};
 use crate::config::policy::Policy;
 use crate::document::guard::ReviewTrigger;
 use crate::evidence::ClaimFinding;
@@ -47,6 +47,36 @@ pub fn find_triggers_in_request(policy: &Policy, request: &str) -> Vec<ReviewTri
         triggers.push(ReviewTrigger::Sensitive);
     }
     triggers
+}
+
+/// Whether the request is about the affairs of a customer, so that its work is confidential.
+pub fn is_request_for_customer(policy: &Policy, request: &str) -> bool {
+    use RiskCue::{CustomerMatter, CustomerPaper, ToCustomer};
+    RiskCueMatcher::new(policy).is_any_match(
+        &[CustomerMatter, CustomerPaper, ToCustomer],
+        &to_nfc(request),
+    )
+}
+
+/// Whether the request asks for something that anybody may read. A proposal goes outside too, but
+/// to one reader.
+pub fn is_request_for_public(policy: &Policy, request: &str) -> bool {
+    let cues = &RiskCueMatcher::new(policy);
+    let sentences = SentenceText::new(NamedText {
+        name: "",
+        text: request,
+    });
+    let asks_for_paper = sentences
+        .find_matches(cues, RiskCue::PublicPaper)
+        .any(|paper| {
+            is_to_be_made(cues, &paper)
+                && !cues.is_match(RiskCue::CustomerMatter, paper.matched_text)
+        });
+    asks_for_paper
+        || sentences
+            .find_matches(cues, RiskCue::ToPublic)
+            .next()
+            .is_some()
 }
 
 /// Returns the triggers that a worker's response and artifacts meet.

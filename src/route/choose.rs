@@ -1,7 +1,7 @@
 //! Chooses who takes a request: by `--to`, else by a name in the request, else by hints. If none of
 //! those gives one clear answer, the operator is asked.
 
-use super::acts::find_act_guards;
+use super::acts::{Workplace, find_act_guards};
 use super::analysis::RequestAnalysis;
 use super::assignees::{Assignee, ExplicitAssignee};
 use super::capabilities::detect_capability;
@@ -63,7 +63,12 @@ impl Router<'_> {
         };
         let detected = detect_capability(request, assignee, &self.roster.guarded_capabilities);
         let mut guards = detected.guards;
-        guards.extend(find_act_guards(request));
+        let workplace = if assignee.is_project {
+            Workplace::Project
+        } else {
+            Workplace::Elsewhere
+        };
+        guards.extend(find_act_guards(request, workplace));
 
         Routing {
             target: Some(RoutingTarget {
@@ -93,7 +98,7 @@ impl Router<'_> {
         Routing {
             target: None,
             candidates,
-            guards: find_act_guards(request),
+            guards: find_act_guards(request, Workplace::Elsewhere),
             reason,
         }
     }

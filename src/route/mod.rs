@@ -19,10 +19,14 @@
 //! | | `names` | Whether the request names one of them |
 //! | | `hints`, `work_kinds` | Scoring by hints, narrowed to the work that is ordered |
 //! | Raise guards | `acts` | The `act` guard: send, commit, pay and so on |
+//! | | `act_objects`, `act_exceptions` | What such a word needs in order to count, and when it is harmless |
+//! | | `literals` | URLs, file names and code, whose words order nothing |
 //! | | `capabilities`, `capability_match` | The `capability` guard |
 //! | | `clarity` | The `unclear` guard |
 //! | Check the roster | `guard_patterns` | Entries of `require_user_confirm_for`, and their typos |
 
+mod act_exceptions;
+mod act_objects;
 mod acts;
 mod analysis;
 mod assignees;
@@ -33,6 +37,7 @@ mod clarity;
 mod clauses;
 mod guard_patterns;
 mod hints;
+mod literals;
 mod mood;
 mod names;
 mod questions;
@@ -50,6 +55,7 @@ use crate::config::policy::Policy;
 use crate::config::registry::Registry;
 use crate::config::roster::ProjectRoster;
 use crate::document::guard::Guard;
+use acts::Workplace;
 use analysis::RequestAnalysis;
 
 pub use guard_patterns::find_mistyped_guards;
@@ -155,6 +161,6 @@ impl Router<'_> {
         let request = RequestAnalysis::new(self.policy, &text, &[]);
         request.has_question()
             && !request.orders_work()
-            && acts::find_act_guards(&request).is_empty()
+            && acts::find_act_guards(&request, Workplace::Elsewhere).is_empty()
     }
 }

@@ -32,6 +32,8 @@ pub enum WordList<'a> {
     Acts(&'a str),
     /// The objects that the `Acts` list of the same name needs: "folder" in `destroy_files`.
     ActObjects(&'a str),
+    /// Objects with which an act's words are harmless: "sentence" in `destroy`.
+    ActExceptions(&'a str),
 }
 
 /// Returns every word of the policy that a request is searched for, with its list.
@@ -52,6 +54,7 @@ pub fn searched_words<'a>(policy: &'a Policy) -> Vec<(WordList<'a>, &'a str)> {
     add_table("work_signs", WordList::WorkSigns);
     add_table("acts", WordList::Acts);
     add_table(ACT_OBJECTS_TABLE, WordList::ActObjects);
+    add_table("act_exceptions", WordList::ActExceptions);
     words
 }
 
@@ -97,10 +100,18 @@ pub enum Cue {
     Idioms,
     /// Phrases that hold an agent's name by chance: "grace period".
     NotNames,
+    /// Words that stand for an amount of money: "dollars", 돈.
+    Money,
+    /// What is lost or given away by a guarded act: "database", "report".
+    Valuables,
+    /// Those whose controls are guarded: "Grace", "agent".
+    Agents,
+    /// Words that give something to the agent who is spoken to: "your".
+    Yours,
 }
 
 impl Cue {
-    const ALL: [Self; 16] = [
+    const ALL: [Self; 20] = [
         Self::Reads,
         Self::Explains,
         Self::Asks,
@@ -117,6 +128,10 @@ impl Cue {
         Self::About,
         Self::Idioms,
         Self::NotNames,
+        Self::Money,
+        Self::Valuables,
+        Self::Agents,
+        Self::Yours,
     ];
 
     /// The list's key in the policy file.
@@ -138,6 +153,10 @@ impl Cue {
             Self::About => "about",
             Self::Idioms => "idioms",
             Self::NotNames => "not_names",
+            Self::Money => "money",
+            Self::Valuables => "valuables",
+            Self::Agents => "agents",
+            Self::Yours => "yours",
         }
     }
 }
@@ -200,6 +219,14 @@ pub enum Form {
     ReadingCapabilities,
     /// Last words of a capability that only reads: the `status` of `deploy_status`.
     ReadThings,
+    /// Nouns that make the word before them a kind and no order: "delete button", 결제 모듈.
+    Compounds,
+    /// English words before a recipient: "to", "with".
+    RecipientMarks,
+    /// Korean particles on a recipient: the 한테 of 민수한테.
+    RecipientEnds,
+    /// Words that stand where a person might, and name nobody outside: "me", "whether".
+    NotPeople,
 }
 
 impl Form {
@@ -233,6 +260,10 @@ impl Form {
             Self::NounsToo => "nouns_too",
             Self::ReadingCapabilities => "reading_capabilities",
             Self::ReadThings => "read_things",
+            Self::Compounds => "compounds",
+            Self::RecipientMarks => "recipient_marks",
+            Self::RecipientEnds => "recipient_ends",
+            Self::NotPeople => "not_people",
         }
     }
 }

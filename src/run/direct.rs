@@ -10,17 +10,16 @@ use std::time::Duration;
 use super::execute::{JobOptions, StartError, execute};
 use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
 use super::runners::{LaunchSpec, PlainListener, RunOutcome, RunnerJob};
-use super::secrets::SecretRedactor;
 use super::workdir;
 use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::truncate_chars;
 use crate::base::vocabulary::Vocabulary;
 use crate::base::{commit, read};
-use crate::config::settings::Settings;
 use crate::config::usage::Usage;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::queue::state::FailureCause;
+use crate::risk::{Masking, Redactor};
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::ResolvedRunner;
@@ -77,9 +76,10 @@ pub fn ask_without_tools(
 ) -> Result<String, Phrase> {
     let dir = tempfile::tempdir().map_err(Phrase::verbatim)?;
     let runner = call.runner;
+    let prompt = config.redactor().redact(call.prompt, Masking::PrivateData);
     let direct_call = DirectCall {
         runner,
-        request: call.prompt,
+        request: &prompt,
         inputs: Vec::new(),
         dir: dir.path(),
         timeout: call.timeout,
@@ -141,7 +141,7 @@ fn run_call(
         lang,
     };
 
-    let secrets = SecretRedactor::from_settings(&config.settings);
+    let secrets = config.redactor();
     let process = ProcessOptions {
         env: files.worker_env(&job).into_variables(),
         cancel_flag: mode.cancel_flag,
@@ -160,7 +160,7 @@ fn run_call(
     exit_if_interrupted(&run);
 
     if let Ok(Some(response)) = read::read_text(&files.response) {
-        run.outcome.answer = secrets.redact(&response).into();
+        run.outcome.answer = secrets.redact(&response, Masking::OwnKeys).into();
     }
     run.outcome
         .write_files(&files.artifacts_dir)
@@ -174,10 +174,10 @@ pub fn run_script(
     command: Command,
     input: &str,
     timeout: Duration,
-    settings: &Settings,
+    config: &Config,
 ) -> Result<String, Phrase> {
     let launch = LaunchSpec::new(command, input.to_owned(), PlainListener::default());
-    let secrets = SecretRedactor::from_settings(settings);
+    let secrets = config.redactor();
     let mut tail = Vec::new();
     let mut keep_tail = |bytes: &[u8]| {
         tail.extend_from_slice(bytes);
@@ -241,7 +241,7 @@ impl CallFiles {
     }
 }
 
-fn process_options(timeout: Duration, secrets: &SecretRedactor) -> ProcessOptions<'_> {
+fn process_options(timeout: Duration, secrets: &Redactor) -> ProcessOptions<'_> {
     ProcessOptions {
         env: Vec::new(),
         timeout,

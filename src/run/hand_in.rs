@@ -14,7 +14,6 @@ use super::judging::Finisher;
 use super::locked_attempt::LockedAttempt;
 use super::process::FinishedRun;
 use super::runners::{RunOutcome, RunnerFailure};
-use super::secrets::SecretRedactor;
 use super::session::{self, ResumedSession};
 use super::{action, blocking_hold};
 use crate::base::commit;
@@ -27,6 +26,7 @@ use crate::config::usage::Usage;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::document::response::Response;
 use crate::queue::state::{BlockScope, FailureCause, StateFile, WorkerExit};
+use crate::risk::Masking;
 use crate::workspace::layout::CHANGES_DIFF_FILE;
 use crate::workspace::runner_choice::ResolvedRunner;
 
@@ -216,8 +216,8 @@ impl HandIn<'_> {
         let Some(answer) = answer else {
             return Ok(None);
         };
-        let secrets = SecretRedactor::from_settings(&self.locked.config.settings);
-        add_missing_headers(&secrets.redact(&answer), id, status).map(Some)
+        let secrets = self.locked.config.redactor();
+        add_missing_headers(&secrets.redact(&answer, Masking::OwnKeys), id, status).map(Some)
     }
 
     /// Returns the status for a response that does not give its own.

@@ -19,6 +19,7 @@ use crate::base::{commit, process_tree};
 use crate::checks::{gate_record, risk_findings};
 use crate::document::plan::StepKind;
 use crate::evidence::Judge;
+use crate::memory::page_authors::record_page_authors;
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::AttemptLogWriter;
 use crate::queue::audit::entry::AuditDetails;
@@ -212,6 +213,7 @@ impl LockedAttempt<'_> {
         }
 
         let attempt = &self.attempt;
+        record_page_authors(self.workspace, attempt, &bundle)?;
         let mut judge = judge_for_attempt(self.workspace, self.config, attempt, finisher);
         let gate = gate_record::run_gate_and_save(
             self.workspace,

@@ -14,13 +14,14 @@ use tokio::process::{Child, ChildStdin};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout, timeout_at};
 
+use super::log_redaction::StreamRedactor;
 use super::runners::{LaunchSpec, OutputListener, OutputStream, RunOutcome};
 use super::sandbox::{PermissionErrorScanner, Sandbox, SandboxDenial};
-use super::secrets::{RedactingWriter, SecretRedactor};
 use crate::base::id::{AgentName, RequestId, TaskId};
 use crate::base::phrase::Lang;
 use crate::base::process_tree;
 use crate::queue::state::{FailureCause, WorkerExit};
+use crate::risk::{Masking, Redactor};
 
 /// A shell's exit code for a file that it cannot run. Its message then says "Permission denied",
 /// which must not be taken for a write that the sandbox denied.
@@ -44,7 +45,7 @@ pub struct ProcessOptions<'a> {
     /// The artifacts folder to mark the worker's processes with, so that
     /// [`process_tree::kill_orphaned_workers`] finds them if this process is killed.
     pub orphan_mark: Option<PathBuf>,
-    pub secrets: &'a SecretRedactor,
+    pub secrets: &'a Redactor,
     /// The language of notices, and of the explanation of a sandbox denial.
     pub lang: Lang,
 }
@@ -89,7 +90,7 @@ pub struct FinishedRun {
 
 /// Runs the worker and waits for it. An error means that it could not be started or waited for.
 ///
-/// No key reaches `log` or the result.
+/// No private data reaches `log`, and none of Sophie's own keys the result.
 pub fn run_worker(
     launch: LaunchSpec,
     sandbox: Option<&Sandbox>,
@@ -112,17 +113,19 @@ pub fn run_worker(
     let mut log = ignore_log_errors(log);
     let recorder = RefCell::new(OutputRecorder {
         listener: launch.listener,
-        log: options.secrets.writer(&mut log),
+        log: &mut log,
+        stdout: StreamRedactor::new(options.secrets),
+        stderr: StreamRedactor::new(options.secrets),
+        progress: StreamRedactor::new(options.secrets),
         scanner: sandbox.map(|_| PermissionErrorScanner::default()),
     });
     let running = spawn_and_wait(command, &program, launch.stdin, options, &recorder);
     let (exit, stop_cause) = new_runtime()?.block_on(running)?;
 
     let mut recorder = recorder.into_inner();
-    recorder.poll_progress();
-    recorder.log.finish();
+    recorder.finish_log();
     let mut outcome = recorder.listener.into_outcome(exit, stop_cause);
-    options.secrets.redact_outcome(&mut outcome);
+    outcome.mask_own_keys(options.secrets);
     for notice in &launch.notices {
         outcome.add_notice(&notice.text(options.lang));
     }
@@ -171,7 +174,11 @@ fn ignore_log_errors(log: &mut LogSink) -> impl FnMut(&[u8]) {
 /// Passes a worker's output to everything that reads it.
 struct OutputRecorder<'a> {
     listener: Box<dyn OutputListener>,
-    log: RedactingWriter<'a>,
+    log: &'a mut dyn FnMut(&[u8]),
+    /// Each stream is masked by itself, so that another's output cannot split a secret in two.
+    stdout: StreamRedactor<'a>,
+    stderr: StreamRedactor<'a>,
+    progress: StreamRedactor<'a>,
     /// Only a confined worker's output is scanned for permission errors.
     scanner: Option<PermissionErrorScanner>,
 }
@@ -182,7 +189,8 @@ impl OutputRecorder<'_> {
         if let Some(scanner) = &mut self.scanner {
             scanner.scan_log(&progress);
         }
-        self.log.write(progress.as_bytes());
+        let redacted = self.progress.push(progress.as_bytes());
+        self.write_log(&redacted);
     }
 
     fn record(&mut self, stream: OutputStream, bytes: &[u8]) {
@@ -190,7 +198,28 @@ impl OutputRecorder<'_> {
         if let Some(scanner) = &mut self.scanner {
             scanner.scan_output(stream, bytes);
         }
-        self.log.write(&self.listener.on_output(stream, bytes));
+        let shown = self.listener.on_output(stream, bytes);
+        let redacted = match stream {
+            OutputStream::Stdout => self.stdout.push(&shown),
+            OutputStream::Stderr => self.stderr.push(&shown),
+        };
+        self.write_log(&redacted);
+    }
+
+    fn finish_log(&mut self) {
+        self.poll_progress();
+        let rest = [
+            self.progress.finish(),
+            self.stdout.finish(),
+            self.stderr.finish(),
+        ];
+        self.write_log(&rest.concat());
+    }
+
+    fn write_log(&mut self, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            (self.log)(bytes);
+        }
     }
 }
 
@@ -318,6 +347,6 @@ fn explain_denial(
         scanner.scan_text(&failure.message, true);
     }
     let mut denial = sandbox.explain_denial(scanner, working_dir, options.lang)?;
-    denial.message = options.secrets.redact(&denial.message);
+    denial.message = options.secrets.redact(&denial.message, Masking::Secrets);
     Some(denial)
 }

@@ -12,7 +12,6 @@ use super::hand_in::record_run_result;
 use super::locked_attempt::LockedAttempt;
 use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
 use super::runners::{self, LaunchSpec, PlainListener, RunnerJob, manual};
-use super::secrets::SecretRedactor;
 use super::session::ResumedSession;
 use super::{action, blocking_hold, remote, workdir};
 use crate::base::error::{ErrorKind, Result};
@@ -24,6 +23,7 @@ use crate::queue::Queue;
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::AttemptLogWriter;
 use crate::queue::state::{FailureCause, SupervisorInfo};
+use crate::risk::Redactor;
 use crate::wiki::files::WIKI_DIR;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::{ResolvedRunner, RunnerKind};
@@ -217,7 +217,7 @@ impl LocalRun<'_> {
         let launch = LaunchSpec::new(command, self.plan.request.clone(), PlainListener::default());
 
         let mut log = self.open_log()?;
-        let secrets = SecretRedactor::from_settings(&locked.config.settings);
+        let secrets = locked.config.redactor();
         let options = self.process_options(timeout, &secrets);
         let run = process::run_worker(launch, None, &options, &mut |bytes| log.write(bytes))
             .map_err(StartError::SpawnFailed)?;
@@ -256,7 +256,7 @@ impl LocalRun<'_> {
             before_start: Some(&|| self.record_project_baseline()),
             ..JobOptions::default()
         };
-        let secrets = SecretRedactor::from_settings(&locked.config.settings);
+        let secrets = locked.config.redactor();
         let process = self.process_options(runner.timeout, &secrets);
         let mut write_log = |bytes: &[u8]| log.write(bytes);
         let run = execute(locked.config, job, &options, &process, &mut write_log)?;
@@ -326,11 +326,7 @@ impl LocalRun<'_> {
         )
     }
 
-    fn process_options<'a>(
-        &self,
-        timeout: Duration,
-        secrets: &'a SecretRedactor,
-    ) -> ProcessOptions<'a> {
+    fn process_options<'a>(&self, timeout: Duration, secrets: &'a Redactor) -> ProcessOptions<'a> {
         let workspace = self.locked.workspace;
         let attempt = &self.locked.attempt;
         let env = WorkerEnv {

@@ -3,9 +3,10 @@
 use super::output::attempt_output_paths;
 use crate::base::error::Result;
 use crate::base::id::TaskId;
-use crate::base::phrase::say;
+use crate::base::phrase::{Lang, Phrase, say};
 use crate::document::contract::Contract;
 use crate::document::guard::{MetStopCondition, StopCondition};
+use crate::memory::audience::followed_tasks;
 use crate::queue::context::Context;
 use crate::queue::task::step_outcome::{Disposition, attempt_disposition};
 use crate::queue::task::{INTAKE, Task, TaskProgress, task_progress};
@@ -52,17 +53,29 @@ pub fn inherit_context(ctx: &Context, contract: &mut Contract, earlier: &Task) {
         .delegation_depth
         .max(earlier.contract.delegation_depth);
 
-    let reference = say!(
-        "brief.follows",
-        id = &earlier.id,
-        goal = earlier.contract.title()
-    );
     let mut context = earlier.contract.context.clone();
-    context.push(reference.text(contract.lang()));
+    context.push(reference_to(earlier).text(contract.lang()));
     context.append(&mut contract.context);
     contract.context = context;
 
     inherit_inputs(ctx, contract, earlier);
+}
+
+fn reference_to(earlier: &Task) -> Phrase {
+    say!(
+        "brief.follows",
+        id = &earlier.id,
+        goal = earlier.contract.title()
+    )
+}
+
+/// Returns the lines that [`inherit_context`] may have written, in either language.
+pub fn references_to_earlier_tasks(ctx: &Context, contract: &Contract) -> Vec<String> {
+    let mut lines = Vec::new();
+    for earlier in followed_tasks(ctx, contract) {
+        lines.extend([Lang::En, Lang::Ko].map(|lang| reference_to(&earlier).text(lang)));
+    }
+    lines
 }
 
 /// Adds the earlier task's inputs, and its result if it has ended. Until it has ended, a rework may

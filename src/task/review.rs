@@ -9,6 +9,8 @@ use super::review_subject::{add_named_files, contains_text_to_review, walk_input
 use crate::base::digest::ManifestRole;
 use crate::base::error::Result;
 use crate::base::phrase::{Lang, say};
+use crate::base::terms::TermMatcher;
+use crate::base::text::line_number_at;
 use crate::base::vocabulary::{Verdict, Vocabulary};
 use crate::checks::attempt_detail::load_detail;
 use crate::checks::attempt_evidence::load_evidence;
@@ -16,7 +18,9 @@ use crate::checks::risk_findings;
 use crate::document::guard::GuardedAct;
 use crate::document::header::DocumentHeader;
 use crate::document::plan::StepKind;
+use crate::memory::audience::known_clients;
 use crate::queue::attempt::Attempt;
+use crate::queue::bundle::Bundle;
 use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
 use crate::queue::task::Task;
@@ -125,7 +129,32 @@ fn review_work(
             review.remarks.push(diff_remark(artifact));
         }
     }
+    if risk::is_request_for_public(&ctx.config.policy, &task.contract.goal) {
+        review.remarks.extend(client_remarks(ctx, &detail.bundle));
+    }
     Ok(review)
+}
+
+/// Asks for approval of each known client's name in the work, at its first place.
+fn client_remarks(ctx: &Context, bundle: &Bundle) -> Vec<ReviewRemark> {
+    let mut remarks = Vec::new();
+    for client in known_clients(ctx) {
+        let matcher = TermMatcher::new([client.as_str()]);
+        let mut files = bundle.artifacts().chain(bundle.deliverable());
+        let place = files.find_map(|file| {
+            let text = file.text.as_deref()?;
+            let line = line_number_at(text, matcher.find(text).first()?.range.start);
+            Some(format!("{}:{line}", file.listed.file_name()))
+        });
+        if let Some(place) = place {
+            remarks.push(ReviewRemark {
+                severity: RemarkSeverity::Approval,
+                phrase: say!("remark.client", name = &client, place = place),
+                key: "client".into(),
+            });
+        }
+    }
+    remarks
 }
 
 /// Asks for approval of a diff, and says how many files it changes.
@@ -202,6 +231,7 @@ fn review_texts(
         markup: &[],
         evidence: None,
         is_outward: true,
+        changes_project: false,
         granted_acts: granted,
         required_sections: &[],
     };

@@ -90,6 +90,8 @@ pub struct LoadedAttempt {
     pub changes: Option<(usize, ChangeCount)>,
     /// The context pack that the attempt's agent got.
     pub context_pack: String,
+    /// The client of the attempt's task.
+    pub client: Option<String>,
 }
 
 impl LoadedAttempt {

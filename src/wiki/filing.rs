@@ -10,6 +10,7 @@ use super::page::WikiPageDraft;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::queue::context::Context;
+use crate::risk::Masking;
 
 /// The folder for a page that has no other place.
 pub const WIKI_LOGS_DIR: &str = "wiki/work/logs";
@@ -21,8 +22,9 @@ pub fn write_wiki_page(
     record_dir: &Path,
 ) -> Result<SavedWikiPage> {
     let workspace = &ctx.workspace;
-    let title = draft.visible_title();
-    let text = draft.render(workspace);
+    let redactor = ctx.config.redactor();
+    let title = redactor.redact(&draft.visible_title(), Masking::Secrets);
+    let text = redactor.redact(&draft.render(workspace), Masking::Secrets);
     let saved = files::save_page(workspace, &draft.folder, &draft.name, &title, &text)?;
     // With no digest, the page is a person's edit of this text, and there is nothing new to check.
     if saved.read_back_digest.is_none() {

@@ -1,5 +1,6 @@
 //! Loads the workspace's configuration: its settings, registry, roster, policy and signers.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use super::layout::{REGISTRY_FILES, SETTINGS_FILE};
@@ -91,6 +92,17 @@ impl Config {
             roster: &self.roster,
             policy: &self.policy,
         }
+    }
+
+    /// Returns what masks private data, with the keys that this process's environment has.
+    pub fn redactor(&self) -> risk::Redactor {
+        let mut names = self.policy.word_list("secrets", "variables");
+        let runners = self.settings.runners.values();
+        names.extend(runners.filter_map(|runner| runner.key_env.as_deref()));
+        let variables = names
+            .into_iter()
+            .filter_map(|name| Some((name, env::var(name).ok()?)));
+        risk::Redactor::new(&self.policy, variables)
     }
 
     /// Whether Sophie has a lane to run, and anything names a runner for it.

@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::id::RequestId;
 use crate::base::phrase::{Phrase, say};
+use crate::base::vocabulary::Vocabulary;
 use crate::cli::flags::IdArg;
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::memory::pack::ContextPackRecord;
@@ -40,6 +41,10 @@ fn print_pack(id: &RequestId, record: &ContextPackRecord, out: CliOutput) -> Res
     }
     if record.pack.left_out > 0 {
         out.warn(&say!("memory.left_out", n = record.pack.left_out));
+    }
+    for work in &record.withheld {
+        let why = work.reason.label();
+        out.warn(&say!("memory.withheld", id = &work.request_id, why = why));
     }
     for problem in &record.problems {
         out.warn(&Phrase::verbatim(problem));

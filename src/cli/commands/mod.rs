@@ -49,6 +49,7 @@ pub mod route;
 pub mod run;
 pub mod schema;
 pub mod search;
+pub mod share;
 pub mod show;
 pub mod signing;
 pub mod source;

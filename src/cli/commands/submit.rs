@@ -46,6 +46,9 @@ pub struct SubmitArgs {
     /// Follow up on this task, with its agent, context and result
     #[arg(long, value_name = "ID")]
     after: Option<String>,
+    /// The client whose work this is; no other client's tasks are given it as memory
+    #[arg(long, value_name = "NAME")]
+    client: Option<String>,
     /// An agent to review the work on its own; may be repeated
     #[arg(long, value_name = "AGENT", value_parser = clap_parser(AgentName::new))]
     reviewer: Vec<AgentName>,
@@ -139,6 +142,7 @@ fn contract_from_args(args: &SubmitArgs) -> Result<Contract> {
     }
 
     contract.action = args.action.clone().or(contract.action);
+    contract.client = args.client.clone().or(contract.client);
     contract.request_source = args.request_source.clone().or(contract.request_source);
     contract.requested_by = args.requested_by.clone().or(contract.requested_by);
     if args.approval_only {

@@ -39,6 +39,12 @@ pub struct Contract {
     pub business_area: Option<String>,
     pub goal: String,
     pub target_audience: Option<String>,
+    /// Whose work it is. Only that client's tasks are given it as memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<String>,
+    /// Keeps the work out of other tasks' prompts, even if nothing else shows that it is a client's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub confidential: bool,
     pub context: Vec<String>,
     pub input_paths: Vec<String>,
     pub input_urls: Vec<String>,

@@ -39,6 +39,8 @@ impl Contract {
             business_area: fields.text("business_area")?,
             goal: fields.list("goal")?.join("\n"),
             target_audience: fields.text("target_audience")?,
+            client: fields.text("client")?,
+            confidential: fields.flag("confidential")?,
             context: fields.list("context")?,
             input_paths: fields.paths("input_paths")?,
             input_urls: fields.list("input_urls")?,

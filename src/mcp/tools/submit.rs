@@ -20,6 +20,7 @@ pub struct SubmitInput {
     after: Option<String>,
     request_source: Option<String>,
     requested_by: Option<String>,
+    client: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -65,6 +66,7 @@ pub async fn call(server: &McpServer, input: SubmitInput) -> ToolResult<SubmitOu
             "request-source",
             input.request_source.as_deref().unwrap_or("mcp"),
         )
+        .optional_flag("client", input.client)
         .optional_flag("requested-by", input.requested_by)
         .repeated_flag("input", &input.inputs)
         .text_on_stdin(&input.text);

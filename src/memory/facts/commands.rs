@@ -8,8 +8,10 @@ use crate::base::error::{Error, Result};
 use crate::base::phrase::say;
 use crate::base::text::{closest_match, is_hidden_char, truncate_chars};
 use crate::memory::access::{Caller, MemoryAccess};
+use crate::memory::audience::is_attempt_confidential;
 use crate::memory::input::{MAX_QUOTED_CHARS, check_text_length};
 use crate::memory::project::resolve_project_name;
+use crate::memory::reader::MemoryReader;
 use crate::queue::context::Context;
 
 const MAX_KEY_BYTES: usize = 200;
@@ -17,7 +19,10 @@ const MAX_KEY_BYTES: usize = 200;
 /// Returns the facts that the caller may see.
 pub fn list_facts(ctx: &Context) -> Result<Vec<SharedFact>> {
     let access = MemoryAccess::of_caller(ctx)?;
-    Ok(load_facts(&ctx.workspace, &access)?)
+    let reader = MemoryReader::for_caller(ctx)?;
+    let mut facts = load_facts(&ctx.workspace, &access)?;
+    facts.retain(|fact| reader.may_read_fact(fact));
+    Ok(facts)
 }
 
 /// Returns the fact with this key. If there is none, the error suggests a similar key.
@@ -52,7 +57,13 @@ pub fn set_fact(
         )));
     }
     check_text_length(value)?;
-    change_fact(ctx, key, Some(value), project)
+
+    let redactor = ctx.config.redactor();
+    let masking = Caller::identify(ctx)?.masking();
+    let key = redactor.redact(key, masking);
+    // The key is the value's label, by which a password is known for one.
+    let masked = redactor.redact_after(&format!("{key}: "), value, masking);
+    change_fact(ctx, &key, Some(masked.as_deref().unwrap_or(value)), project)
 }
 
 /// Removes a fact, and returns it as it was.
@@ -69,6 +80,13 @@ fn change_fact(
 ) -> Result<SharedFact> {
     let caller = Caller::identify(ctx)?;
     let access = caller.access(ctx);
+    let mut confidential_to = None;
+    if let Caller::Worker(worker) = &caller {
+        let attempt = worker.item.as_ref().map(|item| &item.attempt);
+        let confidential = attempt.filter(|attempt| is_attempt_confidential(ctx, attempt));
+        confidential_to = confidential.map(|attempt| attempt.id.to_string());
+        check_keeps_its_readers(ctx, key, confidential_to.is_some())?;
+    }
     let (author, project) = match caller {
         Caller::Person => (ctx.user.clone(), resolve_project_name(ctx, project)?),
         Caller::Worker(worker) => (worker.author_name(ctx), worker.project),
@@ -79,9 +97,28 @@ fn change_fact(
         by: &author,
         at: Timestamp::now(),
         project: project.as_deref(),
+        confidential_to: confidential_to.as_deref(),
     };
     match apply_fact_change(&ctx.workspace, &access, key, &change)? {
         Some(fact) => Ok(fact),
         None => Err(Error::refused(say!("error.no_fact", key = key))),
     }
+}
+
+/// Refuses a worker's change to a fact that it may not read, or that its confidential task would
+/// take away from everyone else.
+fn check_keeps_its_readers(ctx: &Context, key: &str, is_confidential: bool) -> Result<()> {
+    let facts = load_facts(&ctx.workspace, &MemoryAccess::Everything)?;
+    let key = find_fact_key(facts.iter().map(|fact| &fact.key), key);
+    let Some(fact) = facts.iter().find(|fact| Some(&fact.key) == key) else {
+        return Ok(());
+    };
+    let would_hide_it = is_confidential && fact.confidential_to.is_none();
+    if would_hide_it || !MemoryReader::for_caller(ctx)?.may_read_fact(fact) {
+        return Err(Error::refused(say!(
+            "error.fact_of_other_audience",
+            key = &fact.key
+        )));
+    }
+    Ok(())
 }

@@ -18,6 +18,9 @@ pub struct SharedFact {
     /// The time as the file spells it.
     pub updated_at: Option<String>,
     pub project: Option<String>,
+    /// The confidential request whose worker set it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidential_to: Option<String>,
     /// The line of the key in the file, or 0 for a fact that was not loaded from it.
     #[serde(skip)]
     pub line: usize,
@@ -30,6 +33,7 @@ pub enum FactField {
     UpdatedBy,
     UpdatedAt,
     Project,
+    ConfidentialTo,
 }
 
 impl SharedFact {
@@ -46,6 +50,7 @@ impl SharedFact {
             updated_by: FactField::UpdatedBy.text_in(fields),
             updated_at: FactField::UpdatedAt.text_in(fields),
             project: FactField::Project.text_in(fields),
+            confidential_to: FactField::ConfidentialTo.text_in(fields),
             ..Self::from_value(key, value, raw_fields.get(value_key))
         }
     }
@@ -61,6 +66,7 @@ impl SharedFact {
             updated_by: None,
             updated_at: None,
             project: None,
+            confidential_to: None,
             line: 0,
         }
     }
@@ -140,6 +146,7 @@ impl FactField {
                 "timestamp",
             ],
             Self::Project => &["project", "프로젝트"],
+            Self::ConfidentialTo => &["confidential_to"],
         }
     }
 }

@@ -51,6 +51,8 @@ pub struct FactChange<'a> {
     pub at: Timestamp,
     /// `None` leaves the fact with whichever project has it.
     pub project: Option<&'a str>,
+    /// `None` makes the fact one that all tasks may read.
+    pub confidential_to: Option<&'a str>,
 }
 
 /// Sets or removes a fact. Returns the fact that was set or removed, or `None` if there was none to
@@ -123,6 +125,14 @@ fn set_member(
     ];
     if let Some(project) = change.project {
         updates.push((FactField::Project, project));
+    }
+    match change.confidential_to {
+        Some(request) => updates.push((FactField::ConfidentialTo, request)),
+        None => {
+            let name = FactField::ConfidentialTo.key_in(&fields).to_owned();
+            raw_fields.remove(&name);
+            fields.remove(&name);
+        }
     }
     for (field, text) in updates {
         let name = field.key_in(&fields).to_owned();

@@ -11,8 +11,10 @@ use crate::base::error::{Error, Result};
 use crate::base::id::AgentName;
 use crate::memory::MemoryResults;
 use crate::memory::access::{Caller, MemoryAccess};
+use crate::memory::audience::is_attempt_confidential;
 use crate::memory::input::normalize_text;
 use crate::memory::project::resolve_project_name;
+use crate::memory::reader::MemoryReader;
 use crate::queue::context::{Context, require_person};
 
 /// What a person or a worker wants to add to the journal.
@@ -39,10 +41,13 @@ pub struct JournalWriteOutcome {
 
 pub fn add_journal_entry(ctx: &Context, note: JournalNote) -> Result<JournalWriteOutcome> {
     let now = Timestamp::now();
+    let caller = Caller::identify(ctx)?;
+    let redactor = ctx.config.redactor();
+    let redact = |text: &str| redactor.redact(text, caller.masking());
     let mut entry = JournalEntry {
-        text: normalize_text(&note.text)?,
+        text: redact(&normalize_text(&note.text)?),
         kind: note.kind,
-        artifacts: note.artifacts,
+        artifacts: note.artifacts.iter().map(|path| redact(path)).collect(),
         ..JournalEntry::default()
     };
     // With the time and the process in its id, the same note can be added again.
@@ -53,7 +58,7 @@ pub fn add_journal_entry(ctx: &Context, note: JournalNote) -> Result<JournalWrit
         entry.time = None;
     }
 
-    match Caller::identify(ctx)? {
+    match caller {
         Caller::Person => {
             entry.by = Some(ctx.user.clone());
             entry.agent = note.agent.map(|name| name.to_string());
@@ -62,7 +67,10 @@ pub fn add_journal_entry(ctx: &Context, note: JournalNote) -> Result<JournalWrit
         Caller::Worker(worker) => {
             entry.agent = Some(worker.author_name(ctx));
             entry.project = worker.project;
-            entry.request_id = worker.item.map(|item| item.attempt.id.to_string());
+            if let Some(item) = worker.item {
+                entry.request_id = Some(item.attempt.id.to_string());
+                entry.confidential = is_attempt_confidential(ctx, &item.attempt);
+            }
         }
     }
     write_journal_entry(ctx, entry)
@@ -75,7 +83,9 @@ pub fn query_journal(
 ) -> Result<MemoryResults<Vec<LocatedJournalEntry>>> {
     let access = MemoryAccess::of_caller(ctx)?;
     let mut problems = Vec::new();
-    let found = Journal::new(ctx).query(filter, &access, &mut problems);
+    let mut found = Journal::new(ctx).query(filter, &access, &mut problems);
+    let reader = MemoryReader::for_caller(ctx)?;
+    found.retain(|located| reader.why_entry_is_withheld(&located.entry).is_none());
     Ok(MemoryResults { found, problems })
 }
 

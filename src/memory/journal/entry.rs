@@ -43,6 +43,9 @@ pub struct JournalEntry {
     pub project: Option<String>,
     pub request_id: Option<String>,
     pub artifacts: Vec<String>,
+    /// Whether its request was confidential, which still holds once that is cleared away.
+    #[serde(skip)]
+    pub confidential: bool,
 }
 
 /// Who laid out an entry's Markdown.
@@ -136,13 +139,19 @@ impl JournalEntry {
                 self.kind = Some(JournalEntryKind::new(&field_text(value, layout)));
                 return true;
             }
+            JournalField::Confidential if layout == Layout::Sophie => {
+                self.confidential = true;
+                return true;
+            }
             JournalField::Id => &mut self.id,
             JournalField::Agent => &mut self.agent,
             JournalField::By => &mut self.by,
             JournalField::Route => &mut self.route,
             JournalField::Project => &mut self.project,
             JournalField::Request if layout == Layout::Sophie => &mut self.request_id,
-            JournalField::Request | JournalField::Type => return false,
+            JournalField::Request | JournalField::Type | JournalField::Confidential => {
+                return false;
+            }
         };
         if slot.is_some() {
             return false;
@@ -211,6 +220,7 @@ impl JournalEntry {
             ("Route", self.route.as_deref()),
             ("Project", self.project.as_deref()),
             ("Request", self.request_id.as_deref()),
+            ("Confidential", self.confidential.then_some("yes")),
         ];
         let artifacts = self.artifacts.iter().map(|path| ("Artifact", &**path));
         single

@@ -16,10 +16,12 @@ use crate::document::handoff::{Handoff, HandoffField};
 use crate::document::header::{DocumentHeader, line};
 use crate::document::plan::StepKind;
 use crate::memory::attempts::{attempt_route, has_no_gate_failure, is_work_accepted, route_led_by};
+use crate::memory::audience::is_attempt_confidential;
 use crate::memory::project::attempt_project;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::Bundle;
 use crate::queue::context::Context;
+use crate::risk::{Masking, Redactor};
 
 const MARKER_FILE: &str = "journaled";
 const MAX_SUMMARY_CHARS: usize = 400;
@@ -91,7 +93,8 @@ fn step_entry(ctx: &Context, attempt: &Attempt) -> Result<JournalEntry> {
     let mut entry = JournalEntry {
         agent: attempt.agent().map(ToString::to_string),
         kind: entry_kind(ctx, attempt),
-        text: entry_text(attempt, &bundle),
+        text: entry_text(attempt, &bundle, &ctx.config.redactor()),
+        confidential: is_attempt_confidential(ctx, attempt),
         route: attempt_route(ctx, attempt),
         project: attempt_project(ctx, attempt)?,
         request_id: Some(attempt.id.to_string()),
@@ -105,8 +108,9 @@ fn step_entry(ctx: &Context, attempt: &Attempt) -> Result<JournalEntry> {
 
 /// Returns the title, any verdict and the response's summary, each on a line. Claims that the gate
 /// faulted must not spread, so such a response has no summary.
-fn entry_text(attempt: &Attempt, bundle: &Bundle) -> String {
-    let mut lines = vec![escape_for_terminal_line(attempt.title())];
+fn entry_text(attempt: &Attempt, bundle: &Bundle, redactor: &Redactor) -> String {
+    let title = redactor.redact(attempt.title(), Masking::Secrets);
+    let mut lines = vec![escape_for_terminal_line(&title)];
     if attempt.is_pass_by_rules() {
         lines.push(say!("fact.pass_by_rules").text(Lang::En));
     } else if let Some(verdict) = attempt.verdict() {
@@ -114,7 +118,7 @@ fn entry_text(attempt: &Attempt, bundle: &Bundle) -> String {
     }
     let response = bundle.text(ManifestRole::Response).unwrap_or_default();
     if has_no_gate_failure(attempt)
-        && let Some(summary) = response_summary(response)
+        && let Some(summary) = response_summary(&redactor.redact(response, Masking::PrivateData))
     {
         let summary = truncate_chars(&summary, MAX_SUMMARY_CHARS);
         lines.push(escape_for_terminal_line(&summary));

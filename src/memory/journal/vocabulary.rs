@@ -42,6 +42,7 @@ pub enum JournalField {
     Route,
     Project,
     Request,
+    Confidential,
     Artifact,
 }
 

@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::ContextPack;
 use crate::base::commit;
 use crate::base::error::Result;
+use crate::base::id::RequestId;
 use crate::base::json::JsonObject;
 use crate::checks::cited_files::pack_copy_name;
+use crate::memory::reader::WithheldReason;
 use crate::queue::attempt::Attempt;
 use crate::workspace::Workspace;
 
@@ -22,6 +24,15 @@ pub struct ContextPackRecord {
     pub pack: ContextPack,
     /// What could not be read, and so is missing from the pack.
     pub problems: Vec<String>,
+    /// The related work that the attempt was not allowed to read.
+    #[serde(default)]
+    pub withheld: Vec<WithheldWork>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct WithheldWork {
+    pub request_id: RequestId,
+    pub reason: WithheldReason,
 }
 
 impl ContextPackRecord {
@@ -43,7 +54,9 @@ impl ContextPackRecord {
         if let Some(copy) = &self.pack.copy {
             commit::replace_without_dir_sync(&path.with_file_name(pack_copy_name(copy)), copy)?;
         }
-        if self.pack.text.is_empty() && self.pack.left_out == 0 && self.problems.is_empty() {
+        let lacks_nothing =
+            self.pack.left_out == 0 && self.problems.is_empty() && self.withheld.is_empty();
+        if self.pack.text.is_empty() && lacks_nothing {
             return Ok(());
         }
         commit::replace_without_dir_sync(&path, JsonObject::default().render_with_fields(self))

@@ -8,11 +8,12 @@ use super::{PackCandidates, build_context_pack};
 use crate::base::error::{Error, FileProblem, Result};
 use crate::base::id::TaskId;
 use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::process_tree;
 use crate::base::terms::Keywords;
 use crate::base::vocabulary::State;
 use crate::document::header::DocumentHeader;
 use crate::memory::access::MemoryAccess;
-use crate::memory::attempts::{attempt_agent, attempt_route, is_rule_based};
+use crate::memory::attempts::{attempt_agent, attempt_route, is_rule_based, is_same_task_or_goal};
 use crate::memory::corpus::SearchCorpus;
 use crate::memory::facts::{SharedFact, load_facts};
 use crate::memory::journal::Journal;
@@ -20,9 +21,10 @@ use crate::memory::lessons::{is_lesson, lesson_applies_to};
 use crate::memory::pages::{SKILLS_DIR, load_pages_under};
 use crate::memory::project::{attempt_project, page_project};
 use crate::memory::rank::{KeywordCounts, MemoryPassage, MemorySource};
+use crate::memory::reader::MemoryReader;
 use crate::memory::skills::agent_skill_pages;
 use crate::queue::attempt::Attempt;
-use crate::queue::context::Context;
+use crate::queue::context::{Context, current_worker_item};
 use crate::queue::records::read_request_text;
 use crate::workspace::layout::FACTS_FILE;
 
@@ -52,7 +54,10 @@ pub fn prepare_context_pack(ctx: &Context, attempt: &Attempt, request: &str) -> 
 pub fn load_context_record(ctx: &Context, attempt: &Attempt) -> Result<ContextPackRecord> {
     let access = MemoryAccess::of_caller(ctx)?;
     let project = attempt_project(ctx, attempt)?;
-    if !access.can_see(project.as_deref()) {
+    // A pack may hold a client's work, so a worker reads only those of its own task.
+    let is_of_other_work = process_tree::is_inside_worker()
+        && !current_worker_item(ctx).is_some_and(|own| is_same_task_or_goal(&own.attempt, attempt));
+    if is_of_other_work || !access.can_see(project.as_deref()) {
         let cause = say!("error.context_of_others", id = &attempt.id);
         return Err(Error::refused(cause));
     }
@@ -62,10 +67,16 @@ pub fn load_context_record(ctx: &Context, attempt: &Attempt) -> Result<ContextPa
         return Err(Error::invalid(only_steps_have_packs(ctx, task)?));
     }
 
-    if attempt.in_own_lane && attempt.has_state(State::Queued) {
-        return compose_pack(ctx, attempt, &read_request_text(ctx, attempt)?);
+    let mut record = if attempt.in_own_lane && attempt.has_state(State::Queued) {
+        compose_pack(ctx, attempt, &read_request_text(ctx, attempt)?)?
+    } else {
+        ContextPackRecord::load(&ctx.workspace, attempt)?
+    };
+    // An id is made of its request's words, which may name the client.
+    if process_tree::is_inside_worker() {
+        record.withheld.clear();
     }
-    ContextPackRecord::load(&ctx.workspace, attempt)
+    Ok(record)
 }
 
 /// Returns the message that a task has no pack of its own, with the steps to ask about instead.
@@ -91,19 +102,27 @@ fn compose_pack(ctx: &Context, attempt: &Attempt, request: &str) -> Result<Conte
     let project = attempt_project(ctx, attempt)?;
     let access = MemoryAccess::of_project(ctx, project.as_deref());
 
-    let mut corpus = SearchCorpus::new(ctx, &access, &keywords);
-    let candidates = PackCandidates {
+    let reader = MemoryReader::for_attempt(ctx, attempt)?;
+    let mut corpus = SearchCorpus::new(ctx, &access, &reader, &keywords);
+    let mut withheld = Vec::new();
+    let mut candidates = PackCandidates {
         lessons: lesson_passages(ctx, attempt, &access, &mut corpus.problems),
         skills: skill_passages(ctx, attempt, &access, &mut corpus.problems),
-        facts: facts_passage(ctx, &access, &keywords, &mut corpus.problems),
-        related: related_passages(ctx, attempt, &mut corpus),
+        facts: facts_passage(ctx, &mut corpus),
+        related: related_passages(ctx, attempt, &mut corpus, &mut withheld),
     };
+    let redactor = ctx.config.redactor();
+    let guidance = candidates.lessons.iter_mut().chain(&mut candidates.skills);
+    for passage in guidance.chain(&mut candidates.facts) {
+        passage.redact(&redactor);
+    }
 
     let copy_dir = ctx.workspace.attempt_dir(&attempt.id);
     let describe = |problem: &FileProblem| problem.phrase().text_with_hint(ctx.lang);
     Ok(ContextPackRecord {
         given: false,
         pack: build_context_pack(candidates, max_bytes, &copy_dir, Lang::detect(&subject)),
+        withheld,
         problems: corpus.problems.iter().map(describe).collect(),
     })
 }
@@ -181,22 +200,18 @@ fn skill_passages(
 
 /// Returns the facts, one to a line. Those with the most keywords come first, since the last lines
 /// may be cut.
-fn facts_passage(
-    ctx: &Context,
-    access: &MemoryAccess,
-    keywords: &Keywords,
-    problems: &mut Vec<FileProblem>,
-) -> Option<MemoryPassage> {
-    let facts = match load_facts(&ctx.workspace, access) {
+fn facts_passage(ctx: &Context, corpus: &mut SearchCorpus) -> Option<MemoryPassage> {
+    let mut facts = match load_facts(&ctx.workspace, corpus.access) {
         Ok(facts) => facts,
         Err(problem) => {
-            problems.push(problem);
+            corpus.problems.push(problem);
             return None;
         }
     };
+    facts.retain(|fact| corpus.reader.may_read_fact(fact));
     let mut lines: Vec<String> = facts.iter().map(SharedFact::summary_line).collect();
     lines.sort_by_cached_key(|line| {
-        Reverse(KeywordCounts::count(keywords, [line.as_str()]).distinct_keywords())
+        Reverse(KeywordCounts::count(corpus.keywords, [line.as_str()]).distinct_keywords())
     });
     Some(MemoryPassage {
         source: MemorySource::Fact,

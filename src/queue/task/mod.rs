@@ -140,7 +140,8 @@ impl Task {
 
     /// Returns the guarded acts that a person has allowed. An approval covers the whole task.
     pub fn granted_acts(&self) -> Vec<GuardedAct> {
-        let mut acts = Vec::new();
+        let approved_earlier = self.intake.approved_guards.iter();
+        let mut acts: Vec<_> = approved_earlier.filter_map(Guard::guarded_act).collect();
         for attempt in self.attempts() {
             let applied = attempt.stop_history.applied_decision();
             if !applied.is_some_and(|recorded| recorded.decision.is_approval()) {

@@ -95,29 +95,32 @@ fn disposition_by_person(attempt: &Attempt) -> Option<Disposition> {
         .or(attempt.stop_history.applied_decision())?;
     Some(match applied.decision.decision {
         DecisionVerb::Reject | DecisionVerb::Dismiss => Disposition::EndedByPerson,
+        DecisionVerb::Approve if attempt.awaited_task().is_some() => Disposition::Working,
         DecisionVerb::Approve if approval_accepts_work(attempt) => Disposition::Accepted,
         _ => Disposition::ReturnedByPerson,
     })
 }
 
 fn intake_disposition(intake: &Intake) -> Disposition {
-    // The guards are put to a person only once the earlier task has ended and the inputs are known.
-    if intake.waits_for.is_some() && intake.choices.is_none() && intake.flaw.is_none() {
-        return Disposition::Working;
-    }
-
     let mut reasons = Vec::new();
     if let Some(choices) = &intake.choices {
         reasons.push(HoldReason::Unrouted(choices.clone()));
     } else {
-        reasons.extend(intake.guards.iter().cloned().map(HoldReason::Guard));
-        reasons.extend(
-            intake
-                .stops
-                .iter()
-                .cloned()
-                .map(HoldReason::StopConditionMet),
-        );
+        let open_guards = intake
+            .guards
+            .iter()
+            .filter(|guard| !intake.approved_guards.contains(guard));
+        reasons.extend(open_guards.cloned().map(HoldReason::Guard));
+        // The stops are about the inputs, which are known only once the earlier task has ended.
+        if intake.waits_for.is_none() {
+            reasons.extend(
+                intake
+                    .stops
+                    .iter()
+                    .cloned()
+                    .map(HoldReason::StopConditionMet),
+            );
+        }
     }
     if let Some(error) = &intake.flaw {
         reasons.push(HoldReason::IntakeFailed(error.clone()));
@@ -125,6 +128,7 @@ fn intake_disposition(intake: &Intake) -> Disposition {
 
     match reasons.first() {
         Some(first) => Disposition::Held(first.kind(), reasons),
+        None if intake.waits_for.is_some() => Disposition::Working,
         None => Disposition::Accepted,
     }
 }

@@ -37,7 +37,6 @@ use crate::run::hand_in::record_run_result;
 use crate::run::locked_attempt::LockedAttempt;
 use crate::run::process::FinishedRun;
 use crate::run::runners::{RunOutcome, RunnerFailure};
-use crate::run::secrets::SecretRedactor;
 use crate::workspace::runner_choice::{self, ResolvedRunner};
 
 /// How long a worker has to confirm that it has stopped, after a cancellation.
@@ -402,7 +401,7 @@ fn unpack_delivery(locked: &LockedAttempt, archive: &TransferArchive) -> Result<
     for notice in &result.notices {
         outcome.add_notice(notice);
     }
-    SecretRedactor::from_settings(&locked.config.settings).redact_outcome(&mut outcome);
+    outcome.mask_own_keys(&locked.config.redactor());
 
     let stop_cause = match result.stop_cause {
         None | Some(FailureCause::Timeout) => result.stop_cause,

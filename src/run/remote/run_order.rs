@@ -20,11 +20,11 @@ use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::document::response;
 use crate::queue::attempt_log::AttemptLogWriter;
 use crate::queue::state::FailureCause;
+use crate::risk::{Masking, Redactor};
 use crate::run::answer::collect_answer;
 use crate::run::execute::{JobOptions, StartError, execute};
 use crate::run::process::{FinishedRun, ProcessOptions, WorkerEnv};
 use crate::run::runners::{RunOutcome, RunnerFailure, RunnerJob};
-use crate::run::secrets::SecretRedactor;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::{self, ResolvedRunner};
@@ -100,7 +100,7 @@ impl OrderRun<'_> {
             ..runner
         };
 
-        let secrets = SecretRedactor::from_settings(&config.settings);
+        let secrets = config.redactor();
         match self.execute_job(&config, &runner, &secrets) {
             Ok(run) => self.build_result(run, &runner, &secrets),
             Err(StartError::SpawnFailed(error)) => Ok(RemoteRunResult::failed(
@@ -116,7 +116,7 @@ impl OrderRun<'_> {
         &self,
         config: &Config,
         runner: &ResolvedRunner,
-        secrets: &SecretRedactor,
+        secrets: &Redactor,
     ) -> Result<FinishedRun, StartError> {
         let OrderDir { mirror, order, .. } = self.order_dir;
         let job = RunnerJob {
@@ -151,7 +151,7 @@ impl OrderRun<'_> {
     fn process_options<'a>(
         &self,
         runner: &ResolvedRunner,
-        secrets: &'a SecretRedactor,
+        secrets: &'a Redactor,
     ) -> ProcessOptions<'a> {
         let OrderDir { dir, mirror, order } = self.order_dir;
         let worker_env = WorkerEnv {
@@ -184,7 +184,7 @@ impl OrderRun<'_> {
         &self,
         run: FinishedRun,
         runner: &ResolvedRunner,
-        secrets: &SecretRedactor,
+        secrets: &Redactor,
     ) -> Result<RemoteRunResult, Phrase> {
         let mut outcome = run.outcome;
         if let Some(denial) = run.sandbox_denial
@@ -199,7 +199,9 @@ impl OrderRun<'_> {
         // Without the mirror's own path, each path in the answer is one in the hub's workspace.
         let mirror_prefix = format!("{}/", self.order_dir.mirror.root().display());
         let answer = self.read_answer(runner, &mut outcome);
-        let answer = secrets.redact(&answer).replace(&mirror_prefix, "");
+        let answer = secrets
+            .redact(&answer, Masking::OwnKeys)
+            .replace(&mirror_prefix, "");
         self.gather_listed_artifacts(&answer);
 
         let usage = outcome.standalone_usage(runner.settings.price);

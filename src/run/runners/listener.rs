@@ -15,6 +15,7 @@ use crate::base::text::truncate_chars;
 use crate::config::usage::{TokenPrice, Usage};
 use crate::document::reply::ReplyCautions;
 use crate::queue::state::{FailureCause, WorkerExit};
+use crate::risk::{Masking, Redactor};
 
 /// One event may hold a whole answer, with every character escaped as `\u0000`.
 const MAX_LINE_BYTES: usize = 6 * MAX_DOCUMENT_BYTES as usize;
@@ -72,6 +73,20 @@ pub struct RunOutcome {
 }
 
 impl RunOutcome {
+    /// Takes Sophie's own keys out of the work, and any secret out of what is said about the run.
+    pub fn mask_own_keys(&mut self, redactor: &Redactor) {
+        self.answer = redactor.redact_own_keys_in_bytes(&self.answer);
+        for (_, text) in &mut self.files {
+            *text = redactor.redact(text, Masking::OwnKeys);
+        }
+        if let Some(failure) = &mut self.failure {
+            failure.message = redactor.redact(&failure.message, Masking::Secrets);
+        }
+        for text in self.notices.iter_mut().chain(&mut self.denials) {
+            *text = redactor.redact(text, Masking::Secrets);
+        }
+    }
+
     pub fn add_notice(&mut self, text: &str) {
         push_unique_capped(&mut self.notices, text);
     }

@@ -42,7 +42,7 @@ use crate::workspace::runner_choice::{self, ResolvedRunner, RunnerKind};
 
 pub use command::PlainListener;
 pub use executable::{find_executable, self_command_in_workspace};
-pub use failure::{RunnerFailure, default_key_variables};
+pub use failure::RunnerFailure;
 pub use job::{LaunchSpec, RunnerJob};
 pub use listener::{OutputListener, OutputStream, RunOutcome};
 pub use prompt::{build_chat_prompt, bullet_section, prompt_lang, visible_files_in};

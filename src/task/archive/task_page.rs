@@ -11,17 +11,18 @@ use crate::checks::attempt_detail::{load_detail, read_pasteable_text};
 use crate::checks::attempt_evidence::load_evidence;
 use crate::document::contract::Contract;
 use crate::document::decision::HoldKind;
+use crate::memory::reader::MemoryReader;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::Bundle;
 use crate::queue::context::Context;
 use crate::queue::task::{RESULT, Task, TaskProgress};
+use crate::risk::Masking;
 use crate::run::runners::extract::word_stems;
 use crate::task::report::render_timeline;
 use crate::task::request::remove_repeats;
 use crate::wiki::files;
 use crate::wiki::filing::{WIKI_LOGS_DIR, write_wiki_page};
 use crate::wiki::page::WikiPageDraft;
-use crate::workspace::Workspace;
 
 const MAX_RELATED_PAGES: usize = 3;
 /// Two pages are related if their titles have this many words in common.
@@ -57,7 +58,7 @@ pub fn write_task_wiki_page(
         ),
         tags: page_tags(contract),
         fields: page_fields(task, progress),
-        related: related_pages(&ctx.workspace, contract, &name),
+        related: related_pages(ctx, task, &name),
         folder,
         name,
         lang: contract.lang(),
@@ -84,7 +85,8 @@ fn page_sections(ctx: &Context, task: &Task, progress: TaskProgress) -> Result<V
     for work in work_to_show(task, progress) {
         let bundle = Bundle::load(&ctx.workspace, work)?.read_documents(&ctx.workspace);
         sections.push(format!("## {}", say!("report.result").text(lang)));
-        sections.push(deliverable_text(ctx, work, &bundle)?);
+        let text = deliverable_text(ctx, work, &bundle)?;
+        sections.push(ctx.config.redactor().redact(&text, Masking::PrivateData));
         sections.push(artifact_list(&bundle));
         sections.extend(judge_warnings_section(ctx, work, lang)?);
     }
@@ -167,6 +169,9 @@ fn page_fields(task: &Task, progress: TaskProgress) -> Vec<(&'static str, String
     if let Some(agent) = &contract.assigned_profile {
         fields.push(("agent", agent.to_string()));
     }
+    if let Some(client) = &contract.client {
+        fields.push(("client", client.clone()));
+    }
     for source in contract.input_paths.iter().chain(&contract.input_urls) {
         fields.push(("source", source.clone()));
     }
@@ -174,12 +179,12 @@ fn page_fields(task: &Task, progress: TaskProgress) -> Vec<(&'static str, String
 }
 
 /// Returns the paths and titles of the pages to link to: first those that the contract names, and
-/// then those with similar titles. Only pages that the index lists before `own_name` count.
-fn related_pages(
-    workspace: &Workspace,
-    contract: &Contract,
-    own_name: &str,
-) -> Vec<(PathBuf, String)> {
+/// then those with similar titles. Only pages that the index lists before `own_name` count,
+/// and only those that the task may read, since a link shows a title.
+fn related_pages(ctx: &Context, task: &Task, own_name: &str) -> Vec<(PathBuf, String)> {
+    let workspace = &ctx.workspace;
+    let contract = &task.contract;
+    let reader = MemoryReader::for_task(ctx, task);
     let own_words = word_stems(&contract.title());
     let mut scored = Vec::new();
     for (path, title) in files::list_indexed_pages(workspace) {
@@ -198,8 +203,12 @@ fn related_pages(
     scored.sort_by_key(|(score, _)| Reverse(*score));
     scored
         .into_iter()
-        .take(MAX_RELATED_PAGES)
         .map(|(_, page)| page)
+        .filter(|(path, _)| {
+            let text = workspace.read_text(path);
+            text.is_ok_and(|text| reader.may_read_page(path, &text))
+        })
+        .take(MAX_RELATED_PAGES)
         .collect()
 }
 

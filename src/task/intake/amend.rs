@@ -94,6 +94,9 @@ fn replan_intake(ctx: &Context, task: &Task) -> Result<IntakeDraft> {
         FollowUpWait::NoResult(stop) => draft.intake.stops.push(stop),
     }
 
+    if !is_contract_edited(ctx, task) && is_approved_while_waiting(task) {
+        draft.intake.approved_guards = task.intake.guards.clone();
+    }
     // Only the first intake knows which task submitted this one, so its crossing guard is kept.
     for guard in &task.intake.guards {
         if matches!(guard, Guard::Crossing { .. }) {
@@ -101,6 +104,15 @@ fn replan_intake(ctx: &Context, task: &Task) -> Result<IntakeDraft> {
         }
     }
     Ok(draft)
+}
+
+/// Whether a person has said yes to the guards of a follow-up that could not start yet.
+fn is_approved_while_waiting(task: &Task) -> bool {
+    let decision = task
+        .latest(INTAKE)
+        .and_then(|intake| intake.stop_history.applied_decision());
+    task.intake.waits_for.is_some()
+        && decision.is_some_and(|recorded| recorded.decision.is_approval())
 }
 
 /// Returns the task's contract with any edit of its file. An edit cannot change the task's id or

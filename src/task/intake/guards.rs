@@ -8,6 +8,7 @@ use crate::document::contract::Contract;
 use crate::document::guard::Guard;
 use crate::queue::context::Context;
 use crate::route::Routing;
+use crate::task::follow_up::references_to_earlier_tasks;
 
 /// Returns each guard once, beginning with those that `routing` has found in the goal.
 pub fn find_guards(ctx: &Context, contract: &Contract, routing: &Routing) -> Result<Vec<Guard>> {
@@ -78,21 +79,12 @@ fn instruction_texts<'a>(ctx: &Context, contract: &'a Contract) -> Vec<&'a Strin
     }
     texts.extend(&contract.verification);
     texts.extend(&contract.authority.automatic_allowed);
+    let references = references_to_earlier_tasks(ctx, contract);
     for line in &contract.context {
-        // The context that a follow-up inherits describes what was done, and asks for nothing.
-        if !is_inherited_context(ctx, contract, line) {
+        // Sophie's own line on the task that is followed says what was done, and asks for nothing.
+        if !references.contains(line) {
             texts.push(line);
         }
     }
     texts
-}
-
-fn is_inherited_context(ctx: &Context, contract: &Contract, line: &String) -> bool {
-    let Some(earlier_id) = &contract.follows else {
-        return false;
-    };
-    let Ok(earlier) = ctx.queue().require_task(earlier_id) else {
-        return false;
-    };
-    line.contains(&*earlier.id) || earlier.contract.context.contains(line)
 }

@@ -115,6 +115,7 @@ pub(super) fn plan_intake(
         triggers,
         steps,
         waits_for: None,
+        approved_guards: Vec::new(),
     };
     Ok(IntakeDraft { contract, intake })
 }

@@ -153,6 +153,7 @@ fn task_from(shapes: &[StepShape], flags: [bool; 6]) -> SimulatedTask {
     };
     let mut intake = Intake {
         waits_for: None,
+        approved_guards: Vec::new(),
         contract_sha256: Digest::from_content(""),
         why: Default::default(),
         choices: None,

@@ -30,6 +30,10 @@ pub fn apply_delegation(ctx: &Context, contract: &mut Contract) -> Result<Option
         .map_or(0, |parent| parent.contract.delegation_depth);
     let agent = item.as_ref().and_then(|item| item.attempt.agent());
     contract.delegation_depth = parent_depth.saturating_add(1);
+    // By naming a client, a worker could have that client's memory read out to it.
+    contract.client = parent
+        .as_ref()
+        .and_then(|parent| parent.contract.client.clone());
     contract.request_source = Some(Contract::AGENT_REQUEST_SOURCE.into());
     contract.requested_by = Some(agent.map_or("agent", |name| name).to_owned());
     Ok(parent)

@@ -25,10 +25,12 @@ use crate::base::phrase::say;
 use crate::base::text::to_nfc;
 use crate::base::{commit, read};
 use crate::document::contract::Contract;
+use crate::memory::audience::{client_name, inherit_audience, remember_client};
 use crate::queue::context::Context;
 use crate::queue::resolve::strip_date_prefix;
 use crate::queue::task::Task;
 use crate::queue::task::load::CONTRACT_FILE;
+use crate::risk::Masking;
 use crate::workspace::layout::JOBS_DIR;
 use delegation::{apply_delegation, check_sandboxed_submission};
 use inputs::{InputCopy, resolve_inputs};
@@ -85,6 +87,9 @@ enum IdOutcome {
 pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTask> {
     let draft = prepare_submission(ctx, submission)?.draft;
     check_sandboxed_submission(ctx, &draft)?;
+    if let Some(client) = &draft.contract.client {
+        remember_client(ctx, client)?;
+    }
     let inputs = draft.contract.input_paths.iter().cloned();
     let submission = &Submission {
         pages: fetch_urls(ctx, inputs, submission.is_from_agent)?,
@@ -117,7 +122,7 @@ fn submit_under_free_id(
     goal: &str,
 ) -> Result<SubmittedTask> {
     let today = TimeZone::system().to_datetime(Timestamp::now()).date();
-    let plain_id = TaskId::from_date_and_goal(today, goal);
+    let plain_id = TaskId::from_date_and_goal(today, &words_for_id(ctx, goal));
     let mut stem = plain_id.clone();
     let mut repeat_number = 1;
     loop {
@@ -131,6 +136,11 @@ fn submit_under_free_id(
             IdOutcome::TakenByTask(_) | IdOutcome::TakenByFolder => repeat_number += 1,
         }
     }
+}
+
+/// An id goes everywhere that its task is mentioned, so it is made of no private data.
+fn words_for_id(ctx: &Context, goal: &str) -> String {
+    ctx.config.redactor().redact(goal, Masking::PrivateData)
 }
 
 fn submit_under_id(ctx: &Context, submission: &Submission, id: &TaskId) -> Result<IdOutcome> {
@@ -183,7 +193,11 @@ fn prepare_submission(ctx: &Context, submission: &Submission) -> Result<Prepared
     contract
         .requested_by
         .get_or_insert_with(|| ctx.user.clone());
+    if let Some(typed) = &contract.client {
+        contract.client = Some(client_name(ctx, typed)?);
+    }
     let parent = apply_delegation(ctx, &mut contract)?;
+    inherit_audience(ctx, &mut contract, parent.as_ref());
 
     let options = IntakeOptions {
         to: submission.to.as_deref(),
@@ -258,7 +272,7 @@ fn tasks_with_same_slug(ctx: &Context, goal: &str) -> Vec<TaskId> {
     let Ok(job_dirs) = fs::read_dir(ctx.workspace.abs(JOBS_DIR)) else {
         return Vec::new();
     };
-    let slug = TaskId::goal_slug(goal);
+    let slug = TaskId::goal_slug(&words_for_id(ctx, goal));
     let mut ids: Vec<TaskId> = job_dirs
         .flatten()
         .filter_map(|job_dir| TaskId::new(job_dir.file_name().to_str()?).ok())

@@ -14,6 +14,7 @@ use crate::document::decision::{DecisionState, LaneNotification, ReopenReason};
 use crate::evidence::{ClaimMark, ClaimTally};
 use crate::queue::attempt::Attempt;
 use crate::queue::hold::{DecisionOutcome, Hold};
+use crate::queue::state::FailureCause;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::LoadedAttempt;
 use crate::tui::state::App;
@@ -165,6 +166,13 @@ pub fn alerts(app: &App, detail: &AttemptDetail) -> Vec<Phrase> {
     }
 
     let attempt = &detail.item.attempt;
+    if attempt.cause() == Some(FailureCause::Manual)
+        && detail.item.hold.is_some()
+        && let Some(earlier) = app.board.superseded_item(attempt)
+        && let Some(FailureCause::Unsupported | FailureCause::Mismatch) = earlier.attempt.cause()
+    {
+        alerts.push(say!("sheet.pasted_failed"));
+    }
     for (_, history) in attempt.hold_histories() {
         if let Some((_, LaneNotification::Failed(error))) = &history.lane_notification {
             let key = app.keymap.key_label(ConsoleCommand::Resend);

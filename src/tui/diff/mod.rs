@@ -24,7 +24,7 @@ pub use patch::count_patch_changes;
 pub struct Diff {
     pub files: Vec<DiffFile>,
     pub rows: Vec<DiffRow>,
-    /// The first row of each run of changes, and each unchanged row that has a comment.
+    /// The first changed line of each run of changes, and each unchanged row that has a comment.
     pub hunk_starts: Vec<usize>,
     /// The comments that the earlier version was sent back with, by the row that they follow.
     pub sent_comments: BTreeMap<usize, Vec<Comment>>,
@@ -191,7 +191,9 @@ impl Diff {
             let is_change = row.kind.is_change();
             let starts_change = is_change && (!is_in_change || row.follows_gap);
             if starts_change || (!is_change && self.sent_comments.contains_key(&index)) {
-                self.hunk_starts.push(index);
+                // Of a changed line, it is the new version that a person comments on.
+                self.hunk_starts
+                    .push(row.partner.unwrap_or(index).max(index));
             }
             is_in_change = is_change;
         }

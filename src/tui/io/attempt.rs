@@ -9,6 +9,7 @@ use crate::memory::pack::select::load_context_record;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
+use crate::task::lookup::load_task_of;
 use crate::tui::diff::{ChangeCount, count_patch_changes};
 use crate::tui::message::{LoadedAttempt, LoadedPatch};
 use crate::workspace::layout::CHANGES_DIFF_FILE;
@@ -26,7 +27,9 @@ pub fn load_findings(ctx: &Context, detail: AttemptDetail) -> LoadedAttempt {
         total_lines.added += lines.added;
         total_lines.removed += lines.removed;
     }
+    let task = load_task_of(ctx, &detail.item.attempt).ok().flatten();
     LoadedAttempt {
+        client: task.and_then(|task| task.contract.client),
         evidence: load_evidence(ctx, &detail),
         detail: Arc::new(detail),
         texts: Vec::new(),

@@ -208,6 +208,13 @@ impl App {
         }
     }
 
+    /// Counts the comments that the operator has written on an item and not yet decided on.
+    pub fn draft_comment_count(&self, id: &RequestId) -> usize {
+        self.annotations
+            .get(id)
+            .map_or(0, |drafts| drafts.comments.len())
+    }
+
     /// Counts the comments that no decision has recorded.
     pub(super) fn unsent_comment_count(&self) -> usize {
         let mut count = 0;

@@ -216,15 +216,20 @@ impl App {
         }));
     }
 
-    /// The note for a rework of the shown attempt starts with the fixes that the gate asks for, and
-    /// the claims that the judge finds contradicted. An operator who has gone through the work with
-    /// comments has said what they want.
+    /// The note for a rework of the shown attempt starts with the earlier comments that it has not
+    /// answered. If the operator has no comments, old or new, it starts with the fixes that the gate
+    /// asks for, and the claims that the judge finds contradicted.
     fn suggested_note(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> String {
-        if verb == DecisionVerb::Rework
-            && let [target] = targets
+        let (DecisionVerb::Rework, [target], Some(loaded)) = (verb, targets, &self.detail.loaded)
+        else {
+            return String::new();
+        };
+        if loaded.detail.item.attempt.id != target.item.attempt.id {
+            return String::new();
+        }
+        let unanswered = self.unanswered_comments();
+        if unanswered.is_empty()
             && target.annotations.comments.is_empty()
-            && let Some(loaded) = &self.detail.loaded
-            && loaded.detail.item.attempt.id == target.item.attempt.id
             && let Some(evidence) = &loaded.evidence
         {
             let mut fixes = evidence.required_fixes();
@@ -235,12 +240,23 @@ impl App {
                 .collect();
             return lines.join("\n");
         }
-        String::new()
+        unanswered
     }
 
     /// Says what the decision will do, and leaves out what an earlier target has said already.
     fn describe_consequences(&self, verb: DecisionVerb, targets: &[DecisionTarget]) -> Vec<Phrase> {
         let mut all = Vec::new();
+        let effects: Vec<Phrase> = targets
+            .iter()
+            .map(|target| target.hold.effect_phrase(verb))
+            .collect();
+        if let Some(effect) = effects.first() {
+            if effects.iter().all(|other| other == effect) {
+                all.push(say!("box.effect", effect = effect.clone()));
+            } else {
+                all.push(say!("box.each_its_own"));
+            }
+        }
         for target in targets {
             let mut consequences = self.target_consequences(verb, target);
             consequences.retain(|consequence| !all.contains(consequence));
@@ -252,7 +268,17 @@ impl App {
     /// Names each command that the decision will run, because Enter is the consent to run it.
     fn target_consequences(&self, verb: DecisionVerb, target: &DecisionTarget) -> Vec<Phrase> {
         let hold = &target.hold;
-        let mut consequences = vec![say!("box.effect", effect = hold.effect_phrase(verb))];
+        let mut consequences = Vec::new();
+        let has_changes = self
+            .board
+            .summary(&target.item)
+            .is_some_and(|summary| summary.has_changes);
+        if verb == DecisionVerb::Reject && has_changes {
+            consequences.push(say!("box.changes_stay"));
+        }
+        if verb == DecisionVerb::Escalate {
+            consequences.push(say!("box.page_for_owner"));
+        }
         let settings = &self.board.engine_status.config.settings;
         if let Some(lane_name) = &target.item.attempt.lane
             && let Some(lane) = settings.lanes.get(lane_name)
@@ -370,6 +396,9 @@ fn preset_reasons(verb: DecisionVerb, hold: &Hold, target_count: usize) -> Vec<P
         DecisionVerb::Approve if hold.is_override(verb) => vec![say!("stock.checked")],
         DecisionVerb::Answer if let Some(HoldReason::Unrouted(choices)) = hold.reasons.first() => {
             choices.iter().map(Phrase::verbatim).collect()
+        }
+        DecisionVerb::Answer if hold.reasons.contains(&HoldReason::AwaitsPastedAnswer) => {
+            Vec::new()
         }
         DecisionVerb::Answer => vec![say!("stock.judgement")],
         DecisionVerb::Reject => vec![say!("stock.not_needed")],

@@ -11,6 +11,7 @@ use super::search::DetailSearch;
 use crate::base::phrase::Phrase;
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::AttemptDetail;
+use crate::document::decision::HoldKind;
 use crate::evidence::ClaimMark;
 use crate::queue::bundle::BundleFile;
 use crate::tui::detail::{DetailView, DiffPosition};
@@ -137,7 +138,11 @@ impl DetailState {
 
     fn most_useful_tab(&self, loaded: &LoadedAttempt) -> DetailTab {
         let item = &loaded.detail.item;
-        let has_changes_to_judge = loaded.changes.is_some() || self.answers_rework;
+        let has_changes_to_judge = item.hold.as_ref().is_some_and(|hold| {
+            let is_about_the_work = hold.kind != HoldKind::Question;
+            (loaded.changes.is_some() && hold.approval_releases)
+                || (self.answers_rework && is_about_the_work)
+        });
         if self.outdated_detail().is_some() {
             DetailTab::Diff
         } else if let Some(tab) = self.chosen_tab
@@ -148,12 +153,7 @@ impl DetailState {
             DetailTab::Plan
         } else if item.attempt.is_in_progress() {
             DetailTab::Log
-        } else if has_changes_to_judge
-            && item
-                .hold
-                .as_ref()
-                .is_some_and(|hold| hold.approval_releases)
-        {
+        } else if has_changes_to_judge {
             DetailTab::Diff
         } else {
             DetailTab::Report

@@ -17,6 +17,7 @@
 
 mod annotate;
 mod board;
+mod carry_over;
 mod commands;
 mod compare;
 mod complete;

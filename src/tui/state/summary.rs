@@ -15,6 +15,7 @@ pub struct WorkSummary {
     pub entry: Arc<QueueItem>,
     /// The deliverable's own title.
     pub title: Option<String>,
+    pub client: Option<String>,
     /// One rating for all the claims, or `None` if there is no claim.
     pub rating: Option<ClaimRating>,
     pub wrong_count: usize,
@@ -31,6 +32,7 @@ impl WorkSummary {
         let tally = ClaimTally::from_claims(loaded.map_or(&[][..], LoadedAttempt::claims));
         let mut summary = Self {
             title: loaded.and_then(|loaded| deliverable_title(&loaded.detail)),
+            client: loaded.and_then(|loaded| loaded.client.clone()),
             rating: tally.overall_rating(),
             wrong_count: tally.count(ClaimRating::Wrong),
             doubt_count: tally.count(ClaimRating::Doubt),

@@ -43,6 +43,7 @@ impl App {
                     let is_attempt = matches!(update, DetailUpdate::Attempt(_));
                     self.detail.apply_update(update);
                     if is_attempt {
+                        self.keep_accepted_doubts();
                         self.notify_screen(ScreenEvent::AttemptLoaded);
                     }
                 }

@@ -2,7 +2,7 @@
 //! nothing moves when it comes and goes.
 
 use ratatui::layout::Margin;
-use ratatui::text::{Line, Span};
+use ratatui::text::Span;
 
 use super::canvas::{Canvas, nth_row};
 use crate::tui::detail::{TextPage, pad_line};
@@ -32,7 +32,8 @@ impl Canvas<'_> {
         }
         page.truncate(MAX_BANNER_LINES);
 
-        let text_width = page.lines.iter().map(Line::width).max().unwrap_or(0);
+        // It takes the whole width, so that no rest of a pane's title reads as part of it.
+        let text_width = page.width;
         let top = usize::from(area.height).saturating_sub(page.lines.len());
         for (index, line) in page.lines.into_iter().enumerate() {
             let mut spans = vec![Span::raw(" ")];

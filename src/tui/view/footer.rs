@@ -10,6 +10,7 @@ use ratatui::text::Span;
 use super::canvas::{Canvas, skip_columns};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
+use crate::queue::hold::HoldReason;
 use crate::tui::detail::{Spans, spans_width};
 use crate::tui::field::TextField;
 use crate::tui::keymap::{ConsoleCommand, KeyChord};
@@ -126,6 +127,10 @@ fn command_hints(app: &App) -> Vec<KeyHint> {
     let mut commands = vec![Undo];
     if app.is_searching() {
         commands.extend([NewTask, PreviousMatch, Back]);
+    }
+    let hold = app.selected_item().and_then(|item| item.open_hold());
+    if hold.is_some_and(|hold| hold.reasons.contains(&HoldReason::AwaitsPastedAnswer)) {
+        commands.push(Copy);
     }
     commands.extend([
         Approve, Rework, NextDoubt, Accept, Comment, Actions, Escalate,

@@ -210,7 +210,14 @@ fn dialog_page(app: &App, area: Rect) -> TextPage<'_> {
 fn render_decision_targets(page: &mut TextPage, app: &App, dialog: &DecisionDialog) {
     for target in dialog.targets.iter().take(MAX_LISTED_HOLDS) {
         let attempt = &target.item.attempt;
+        let action = match target.hold.action() {
+            Some(action) if dialog.verb == DecisionVerb::Approve && dialog.targets.len() > 1 => {
+                format!("→ {} ", action.name)
+            }
+            _ => String::new(),
+        };
         page.push_clipped(vec![
+            page.appearance.span(action, Tone::Accent),
             Span::raw(app.board.title_of(attempt).to_owned()).bold(),
             page.appearance
                 .span(format!("  {}", attempt.id), Tone::Muted),

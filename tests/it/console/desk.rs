@@ -159,6 +159,12 @@ fn comments_go_back_with_their_sentences_and_the_next_revision_opens_on_them() {
     console.sees("1 in doubt");
     assert_eq!(bench.kinds(), ["approval"]);
 
+    // The comment that was passed over is ready to go again.
+    console
+        .send("r")
+        .sees("→ Leave this out")
+        .send(ESC)
+        .loses("→ Leave this out");
     console.send("]").sees("[Log]").sees("Drafting").quit();
 }
 
@@ -224,15 +230,24 @@ fn sorting_by_doubt_puts_the_clean_ones_together_and_one_key_marks_only_those() 
     let rows = queue_rows(&console);
     assert!(rows[1].contains("Work on unchecked"), "{rows:#?}");
 
+    // An item with a comment is not clean.
+    console
+        .send("G")
+        .points_at("Work on true")
+        .loses("Reading…")
+        .send("i1Not this\r")
+        .points_at("✎1");
     console
         .send("A")
-        .sees("2 marked")
+        .sees("1 marked")
         .send("a\r")
-        .sees("2 need you")
+        .sees("3 need you")
+        .send("q")
+        .sees("1 comment")
         .quit();
     assert_eq!(
         bench.columns("pending", &["request_id"]),
-        ["unchecked", "wrong"]
+        ["true", "unchecked", "wrong"]
     );
 }
 
@@ -308,7 +323,7 @@ fn a_projects_diff_has_its_files_own_lines_and_takes_jumps_a_search_and_a_commen
         .sees("▸ src/f2.rs")
         .sees("3/500")
         .send("w")
-        .sees("▌ 41 -     old(2)");
+        .sees("▌ 42 +     New(2)");
     console
         .send("G")
         .sees("New(499)")

@@ -30,16 +30,14 @@ fn the_demo_shows_its_false_number_beside_the_source_and_r_enter_sends_a_precise
     let bench = Bench::new();
     let mut console = bench.console_with(&["demo", "."], SMALL, &[]);
     console
-        .sees("60% of calls")
-        .sees("16 Many calls after sign-up")
+        .sees("49⟦→ 58⟧ calls")
         .sees("running")
-        .sees("approval");
-    console.send(RIGHT).loses("Needs you");
-    assert!(
-        has_row(&console.text(), "60% of calls", "inputs/meeting.md:16"),
-        "{}",
-        console.text()
-    );
+        .sees("→ publish");
+    console.send("ww").sees("60%").sees("16 Many calls after");
+    console
+        .send(RIGHT)
+        .loses("Needs you")
+        .sees("inputs/meeting.md:16");
     console.send("r\r").sees("takes effect");
     bench.until_state("training-brief.r2", "succeeded");
     let request = bench.facts("training-brief.r2", &["request"]);

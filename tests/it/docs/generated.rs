@@ -112,7 +112,11 @@ fn the_pictures_show_the_demos_false_number_beside_its_line() {
             command(&[BINARY, "--lang", lang], &bench.root, &bench.environment()),
             (136, 32),
         );
-        console.sees("✗").loses("◌").send("ww").sees("meeting.md:16");
+        console
+            .sees("✗")
+            .loses("◌")
+            .send("ww")
+            .sees("meeting.md:16");
         let drawn = console.output(|output| picture::svg(output.screen()));
         console.quit();
         for picture in [committed_text(name, &drawn), drawn] {

@@ -1,10 +1,12 @@
 //! Tests of memory: the journal, facts, lessons, search and the context pack.
 
+mod audience;
 mod facts;
 mod journal;
 mod lessons;
 mod packs;
 mod projects;
+mod redaction;
 mod search;
 mod steps;
 

@@ -154,7 +154,7 @@ fn a_pack_keeps_to_its_budget_and_a_long_skill_crowds_nothing_out() {
 }
 
 #[test]
-fn work_that_was_sent_back_or_rejected_is_offered_to_nobody() {
+fn work_that_was_sent_back_rejected_or_is_still_held_is_offered_to_nobody() {
     let bench = Bench::team();
     bench.write(
         "scripts/nora",
@@ -170,7 +170,7 @@ fn work_that_was_sent_back_or_rejected_is_offered_to_nobody() {
     let prompt = bench.prompt_for("later", "scout", "Refunds");
     let offered = ["kept.r1", "rejected.r1", "redone.r1", "redone.r2"]
         .map(|id| prompt.contains(&format!("draft of {id}")));
-    assert_eq!(offered, [true, false, false, true]);
+    assert_eq!(offered, [true, false, false, false]);
 }
 
 #[test]

@@ -59,13 +59,14 @@ fn what_a_shared_agent_makes_of_a_projects_material_is_that_projects() {
         &["--to", "scout"],
     );
     let first = bench.run_task(&["Work out the margins", "--to", "shop"]);
-    bench.run_task(&[
+    let sequel = bench.run_task(&[
         "Draft a blog post on margins",
         "--after",
         &first,
         "--to",
         "nora",
     ]);
+    bench.then("approve", &sequel, "Fine");
     assert!(
         !bench
             .prompt_for("b", "studio", "Margins")

@@ -93,3 +93,21 @@ fn a_guarded_follow_up_asks_for_its_yes_once() {
     bench.then("approve", &second, "Fine");
     assert!(!bench.steps(&second).is_empty());
 }
+
+#[test]
+fn a_follow_up_that_must_wait_is_confirmed_at_once_and_not_again() {
+    let bench = Bench::hub();
+    let first = bench.task(&["Count the pears", "--to", "scout", "--action", "publish"]);
+    let second = bench.task(&["Delete the old folder", "--after", &first]);
+    assert_eq!(bench.kinds(), ["approval", "confirm"]);
+    bench.then("approve", &second, "Fine");
+    assert_eq!(
+        (bench.progress(&second), bench.steps(&second).len()),
+        ("queued".into(), 0)
+    );
+
+    bench.says("scout", "I deleted the old folder.");
+    bench.then("approve", &first, "Fine");
+    assert_eq!(bench.kinds(), ["approval"]);
+    assert!(bench.steps(&second).contains(&"scout.r1".into()));
+}

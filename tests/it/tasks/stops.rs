@@ -1,4 +1,4 @@
-//! Each of the nine stop conditions holds a task, and similar work that does not meet it goes on.
+//! Each of the stop conditions holds a task, and similar work that does not meet it goes on.
 
 use crate::support::Bench;
 

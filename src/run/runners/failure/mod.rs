@@ -10,7 +10,7 @@ mod words;
 use crate::base::text::truncate_chars;
 use crate::queue::state::{FailureCause, WorkerExit};
 
-pub use words::{PhraseMatcher, RUNNER_WORDS, default_key_variables};
+pub use words::{PhraseMatcher, RUNNER_WORDS};
 
 /// A message that is taken from a program's or a server's output is cut to this length.
 pub const MAX_MESSAGE_CHARS: usize = 2000;

@@ -12,7 +12,6 @@ pub static RUNNER_WORDS: LazyLock<RunnerWords> =
 /// `assets/runners.toml` explains each list.
 #[derive(Deserialize)]
 pub struct RunnerWords {
-    keys: Vec<String>,
     pub(super) quota: PhraseMatcher,
     pub(super) login: PhraseMatcher,
     pub(super) unavailable: PhraseMatcher,
@@ -48,9 +47,4 @@ impl PhraseMatcher {
         let line = line.trim_start();
         self.0.iter().any(|phrase| line.starts_with(phrase))
     }
-}
-
-/// Returns the variables in which the agents' programs look for a key.
-pub fn default_key_variables() -> &'static [String] {
-    &RUNNER_WORDS.keys
 }

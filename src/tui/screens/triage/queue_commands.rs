@@ -47,11 +47,13 @@ fn toggle_sort(app: &mut App) {
     app.move_cursor_to(HOLDS, 0);
 }
 
-/// Returns the listed holds against which nothing was found, each with its files as they were read.
+/// Returns the listed holds against which neither the checks nor the operator have anything, each
+/// with its files as they were read.
 fn clean_targets(app: &App) -> impl Iterator<Item = &DecisionTarget> {
     let entries = (0..app.board.holds.len()).filter_map(|index| app.board.holds.get(index));
     entries
         .filter(|entry| entry.open_hold().is_some())
+        .filter(|entry| app.draft_comment_count(&entry.attempt.id) == 0)
         .filter_map(|entry| app.board.summary(entry)?.clean_target.as_ref())
 }
 

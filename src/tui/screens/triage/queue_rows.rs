@@ -36,7 +36,11 @@ pub fn entry_cells(app: &App, entry: &Arc<QueueItem>, width: usize) -> RowCells 
         .map(|recorded| &recorded.decision);
 
     let mut end = Vec::new();
-    if let Some(owner) = owner_name(app, attempt, is_wide) {
+    let comment_count = app.draft_comment_count(&attempt.id);
+    if comment_count > 0 {
+        end.push(appearance.span(format!(" ✎{comment_count}"), Tone::Owner));
+    }
+    if let Some(owner) = owner_name(app, entry, is_wide) {
         end.push(appearance.span(
             format!(" {}", truncate_to_width(&owner, MAX_OWNER_WIDTH)),
             Tone::Muted,
@@ -98,9 +102,15 @@ fn findings_span(app: &App, summary: Option<&WorkSummary>) -> Span<'static> {
     app.appearance.span(text, tone)
 }
 
-/// Returns the project that the work is for, or in a wide row its agent. A question always says who
+/// Returns the client or project that the work is for, or in a wide row its agent. A question always says who
 /// asks it, and in a project that is the project's runner.
-fn owner_name(app: &App, attempt: &Attempt, is_wide: bool) -> Option<String> {
+fn owner_name(app: &App, entry: &QueueItem, is_wide: bool) -> Option<String> {
+    if let Some(summary) = app.board.summary(entry)
+        && summary.client.is_some()
+    {
+        return summary.client.clone();
+    }
+    let attempt = &entry.attempt;
     let agent = attempt.agent()?;
     let is_project = app
         .board
