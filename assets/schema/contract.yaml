@@ -14,6 +14,7 @@ properties:
   target_audience: {type: [string, "null"]}
   client: {type: [string, "null"], description: Whose work it is. Only that client's tasks are given it as memory.}
   confidential: {type: boolean, description: Keeps the work out of the prompts of all tasks but its follow-ups.}
+  runner: {type: [string, "null"], description: The runner that serves the task's agent in place of its own.}
   context: {$ref: "#/$defs/list"}
   input_paths: {$ref: "#/$defs/list"}
   input_urls: {$ref: "#/$defs/list", description: Told to the agents. Nothing is fetched.}

@@ -47,6 +47,10 @@ $defs:
       triggers: {type: array, items: {$ref: "#/$defs/trigger"}, description: "Intake: what calls for a review."}
       steps: {type: array, items: {$ref: "#/$defs/step"}, description: "Intake: the plan, with the added reviews."}
       approved_guards: {type: array, description: "Intake: those of the guards that were approved while it waited."}
+      awaits_reading: {type: boolean, description: "Intake: whether the hub's model is still to read the request."}
+      kept_guards: {type: array, description: "Intake: those of the guards that its words do not raise."}
+      question: {type: string, description: "Intake: what the hub's model asks about the request."}
+      runner: {type: string, description: "Step: the runner that serves it in place of its agent's own."}
       waits_for: {$ref: "#/$defs/name", description: "Intake: the task that has to end before this one starts."}
       step: {$ref: "#/$defs/name", description: "Step: its id in the plan."}
       kind: {enum: [build, ask, review, archive], description: "Step: what it does."}

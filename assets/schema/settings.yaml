@@ -69,6 +69,8 @@ properties:
     type: object
     additionalProperties: false
     properties:
+      runner: {type: string, description: The runner whose model reads requests and sums up results.}
+      timeout: {$ref: "#/$defs/span", default: 90s, description: How long that model may take over one answer.}
       max_depth: {$ref: "#/$defs/count", default: 3,
         description: A task delegated this many times over waits for a person.}
       breaker_failures: {$ref: "#/$defs/count", default: 5,

@@ -11,8 +11,8 @@ use super::commands::console::ConsoleArgs;
 use super::commands::{
     ask, audit, by_rules, call_endpoint, check, completions, confine, cron, decide, demo, dismiss,
     doctor, eval, export, extract, fact, init, job, journal, judge, lesson, log, perform, profile,
-    read_document, register, route, run, schema, search, share, signing, source, submit, supervise,
-    trust, verify, worker,
+    read_document, reassign, register, route, run, schema, search, share, signing, source, submit,
+    supervise, trust, verify, worker,
 };
 use super::flags::IdArg;
 use crate::base::phrase::Lang;
@@ -160,6 +160,8 @@ pub enum CliCommand {
     Cancel(IdArg),
     /// Run a request again, as its next revision
     Retry(IdArg),
+    /// Give a task to another agent or route, and send like requests there from now on
+    Reassign(reassign::ReassignArgs),
     /// Start no more work; what is running goes on
     Pause,
     /// Start work again
@@ -174,6 +176,8 @@ pub enum CliCommand {
     Perform(perform::PerformArgs),
     #[command(hide = true)]
     Confine(confine::ConfineArgs),
+    #[command(hide = true)]
+    AskHub,
     #[command(hide = true)]
     Notify(IdArg),
     #[command(hide = true)]

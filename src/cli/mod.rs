@@ -200,6 +200,8 @@ fn dispatch(command: CliCommand, invocation: &Invocation) -> Result<CommandOutco
         Supervise(args) => supervise::run(&ctx()?, args),
         Perform(args) => perform::run(&ctx()?, args),
         Confine(args) => confine::run(args),
+        AskHub => commands::ask_hub::run(&ctx()?, out),
+        Reassign(args) => commands::reassign::run(&ctx()?, args, out),
         Notify(args) => notify::run(&ctx()?, args),
         CallEndpoint(args) => call_endpoint::run(args, out),
         ReviewByRules(args) => by_rules::run_review(&ctx()?, args),

@@ -25,6 +25,7 @@ pub mod persona;
 pub mod policy;
 pub mod registry;
 pub mod roster;
+pub mod routing_examples;
 pub mod settings;
 pub mod signers;
 pub mod stray_keys;

@@ -54,6 +54,11 @@ impl Guard {
         }
     }
 
+    /// Whether `other` is the same guard, or guards the same act.
+    pub fn covers(&self, other: &Self) -> bool {
+        self == other || (self.guarded_act().is_some() && self.guarded_act() == other.guarded_act())
+    }
+
     pub fn phrase(&self) -> Phrase {
         match self {
             Self::Capability { capability } => say!("guard.capability", capability = capability),

@@ -108,6 +108,15 @@ pub struct Intake {
     /// Those of `guards` that a person approved while the task waited.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub approved_guards: Vec<Guard>,
+    /// Whether the hub's model is still to read the request. Until then there is no plan.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_reading: bool,
+    /// Those of `guards` that the contract's words do not raise, such as the model's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept_guards: Vec<Guard>,
+    /// What the model asks about a request that has two readings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
 }
 
 /// The terms on which one revision of a step runs and is checked.
@@ -118,6 +127,9 @@ pub struct StepAssignment {
     pub evidence: GateStrictness,
     /// Whether Sophie's rules do the review, whatever runner the agent has.
     pub by_rules: bool,
+    /// The runner that serves this step in place of its agent's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runner: Option<String>,
     /// Whether the task is bound for outside.
     pub outward: bool,
     /// Whether another step takes this one's questions.

@@ -20,7 +20,7 @@ use crate::queue::context::Context;
 use crate::queue::snapshot::{AttemptChange, QueueSnapshot};
 use crate::queue::task::Task;
 use crate::queue::watch::QueueFollower;
-use crate::task::reconcile::reconcile_task;
+use crate::task::reconcile::reconcile_with_model;
 use crate::wiki::change_pages::archive_route_and_soul_changes;
 use crate::wiki::files::WIKI_DIR;
 
@@ -38,7 +38,7 @@ impl ReconcileJob {
     /// Returns the job's task as it is afterwards, if the job has one.
     fn run(&self, ctx: &Context) -> Result<Option<Task>> {
         match self {
-            Self::Task(id) => reconcile_task(ctx, id),
+            Self::Task(id) => reconcile_with_model(ctx, id),
             Self::ArchiveChanges => {
                 archive_route_and_soul_changes(ctx)?;
                 Ok(None)

@@ -2,14 +2,16 @@
 //!
 //! `reader` decides from this what may go into which prompt.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::project::attempt_that_wrote;
-use super::shared_file::{SharedFile, lock_memory};
+use super::shared_file::{SharedFile, append_line};
 use crate::base::commit;
 use crate::base::error::{Error, Result};
 use crate::base::id::TaskId;
 use crate::base::phrase::say;
+use crate::base::terms::TermMatcher;
 use crate::base::text::{is_hidden_char, to_nfc};
 use crate::base::vocabulary::fold_spelling;
 use crate::document::contract::Contract;
@@ -21,8 +23,10 @@ use crate::risk;
 
 /// The clients that tasks have named, one to a line. A person may add others.
 const CLIENTS_FILE: &str = "clients.txt";
-/// A file of this name in a task's job folder says that the operator has shared its work.
+/// A file of one of these names in a task's job folder says that the operator has shared its work,
+/// or has made it confidential.
 const SHARED_MARKER: &str = "shared";
+const CONFIDENTIAL_MARKER: &str = "confidential";
 const MAX_CLIENT_CHARS: usize = 100;
 /// A chain of follow-ups is followed back this far, which also ends one that was edited into a loop.
 const MAX_FOLLOWED_TASKS: usize = 50;
@@ -47,6 +51,7 @@ fn is_confidential_itself(ctx: &Context, task: &Task) -> bool {
 
     contract.confidential
         || contract.client.is_some()
+        || marker_path(ctx, &task.id, CONFIDENTIAL_MARKER).is_file()
         || acts.any(|act| act == GuardedAct::CustomerData)
         || stops.any(|stop| stop.condition == StopCondition::SensitiveData)
         || findings().any(|found| found.triggers.contains(&ReviewTrigger::Customer))
@@ -77,8 +82,15 @@ pub fn followed_tasks(ctx: &Context, contract: &Contract) -> Vec<Task> {
 }
 
 /// Gives a new task the client and the confidentiality of what it is made from: the task that it
-/// follows, the tasks that wrote its inputs, and `parent`, whose worker submits it.
-pub fn inherit_audience(ctx: &Context, contract: &mut Contract, parent: Option<&Task>) {
+/// follows, the tasks that wrote its inputs, and `parent`, whose worker submits it. Failing that, a
+/// known client that its request names is its client.
+///
+/// Fails if that would bring one client's work into another's.
+pub fn inherit_audience(
+    ctx: &Context,
+    contract: &mut Contract,
+    parent: Option<&Task>,
+) -> Result<()> {
     let mut sources: Vec<Task> = followed_tasks(ctx, contract).into_iter().take(1).collect();
     sources.extend(parent.cloned());
     for input in &contract.input_paths {
@@ -87,13 +99,45 @@ pub fn inherit_audience(ctx: &Context, contract: &mut Contract, parent: Option<&
         }
     }
     for source in sources {
-        if is_confidential(ctx, &source) && !is_shared(ctx, &source.id) {
-            contract.confidential = true;
+        if !is_confidential(ctx, &source) || is_shared(ctx, &source.id) {
+            continue;
         }
-        if contract.client.is_none() {
-            contract.client = source.contract.client;
+        contract.confidential = true;
+        if let Some(theirs) = source.contract.client {
+            let own = contract.client.get_or_insert_with(|| theirs.clone());
+            if !is_same_client(own, &theirs) {
+                return Err(Error::refused(say!(
+                    "error.two_clients",
+                    id = &source.id,
+                    client = theirs
+                )));
+            }
         }
     }
+
+    // A public text may name a client, and must not become that client's for it.
+    let named = clients_in(&known_clients(ctx), &contract.goal);
+    if contract.client.is_none()
+        && parent.is_none()
+        && !risk::is_request_for_public(&ctx.config.policy, &contract.goal)
+    {
+        match &named[..] {
+            [] => {}
+            [only] => contract.client = Some(only.clone()),
+            _ => contract.confidential = true,
+        }
+    }
+    Ok(())
+}
+
+/// Returns those of `clients` whose names are in `text`.
+pub(super) fn clients_in(clients: &[String], text: &str) -> Vec<String> {
+    let matcher = TermMatcher::new(clients.iter().map(String::as_str));
+    let found: BTreeSet<usize> = matcher.find(text).iter().map(|name| name.index).collect();
+    found
+        .into_iter()
+        .map(|index| clients[index].clone())
+        .collect()
 }
 
 fn task_that_wrote(ctx: &Context, path: &Path) -> Option<Task> {
@@ -142,32 +186,26 @@ pub fn remember_client(ctx: &Context, name: &str) -> Result<()> {
     {
         return Ok(());
     }
-    let _lock = lock_memory(&ctx.workspace)?;
-    let file = SharedFile::open(&ctx.workspace, CLIENTS_FILE)?;
-    let mut lines: Vec<&str> = file.text.lines().collect();
-    lines.push(name);
-    let text = lines.join("\n") + "\n";
-    file.replace(&text)
+    append_line(&ctx.workspace, CLIENTS_FILE, name)
 }
 
 pub fn is_shared(ctx: &Context, id: &TaskId) -> bool {
-    shared_marker(ctx, id).is_file()
+    marker_path(ctx, id, SHARED_MARKER).is_file()
 }
 
-/// Lets a confidential task's work into every prompt, or with `false` takes that back.
+/// Lets a task's work into every prompt, or with `false` makes it confidential.
 pub fn set_shared(ctx: &Context, id: &TaskId, is_wanted: bool) -> Result<()> {
     require_person()?;
-    let marker = shared_marker(ctx, id);
-    if is_wanted {
-        commit::replace_file(&marker, format!("{}\n", ctx.user))
+    let (added, removed) = if is_wanted {
+        (SHARED_MARKER, CONFIDENTIAL_MARKER)
     } else {
-        commit::remove_if_present(&marker)?;
-        Ok(())
-    }
+        (CONFIDENTIAL_MARKER, SHARED_MARKER)
+    };
+    commit::replace_file(&marker_path(ctx, id, added), format!("{}\n", ctx.user))?;
+    commit::remove_if_present(&marker_path(ctx, id, removed))?;
+    Ok(())
 }
 
-fn shared_marker(ctx: &Context, id: &TaskId) -> PathBuf {
-    ctx.workspace
-        .abs(ctx.workspace.job_dir(id))
-        .join(SHARED_MARKER)
+fn marker_path(ctx: &Context, id: &TaskId, name: &str) -> PathBuf {
+    ctx.workspace.abs(ctx.workspace.job_dir(id)).join(name)
 }

@@ -9,13 +9,15 @@ use super::journal::commands::query_journal;
 use super::journal::{JournalFilter, LocatedJournalEntry};
 use super::lessons::list_lessons;
 use super::pages::{KNOWLEDGE_DIR, SKILLS_DIR, load_pages_under};
+use super::proposed_lessons::proposed_lessons;
 use super::rank::MemorySource;
 use super::search::{MemorySearchHit, search_memory};
 use crate::base::error::Result;
+use crate::base::phrase::say;
 use crate::document::header::DocumentHeader;
 use crate::document::header::line::strip_markdown;
 use crate::queue::context::Context;
-use crate::workspace::layout::FACTS_FILE;
+use crate::workspace::layout::{FACTS_FILE, JOURNAL_FILE};
 
 /// The limit for the hits of a search, and for the journal's entries in the full list.
 const MAX_CARDS: usize = 200;
@@ -30,9 +32,11 @@ pub struct MemoryCard {
     /// Short details, such as the date, the author and the project.
     pub labels: Vec<String>,
     pub text: String,
+    /// For a lesson that is only proposed, the id by which it is accepted.
+    pub proposal: Option<String>,
 }
 
-/// Returns the hits for `query`, the best first. If the query has no words, returns the lessons,
+/// Returns the hits for `query`, the best first. If the query has no words, returns the proposed lessons, the lessons,
 /// facts, pages and latest journal entries, in that order.
 pub fn browse_memory(ctx: &Context, query: &str) -> Result<MemoryResults<Vec<MemoryCard>>> {
     if !query.contains(char::is_alphanumeric) {
@@ -58,6 +62,18 @@ fn list_everything(ctx: &Context) -> Result<MemoryResults<Vec<MemoryCard>>> {
     entries.retain(|entry| !lessons.contains(entry));
 
     let mut cards = Vec::new();
+    for proposal in proposed_lessons(ctx).unwrap_or_default() {
+        let heading = say!(
+            "learned.proposed",
+            n = proposal.tasks,
+            text = &proposal.text
+        );
+        let mut card = MemoryCard::new(MemorySource::Lesson, JOURNAL_FILE.into(), 1, proposal.text);
+        card.text = heading.text(ctx.lang);
+        card.labels.push(proposal.to);
+        card.proposal = Some(proposal.id);
+        cards.push(card);
+    }
     for lesson in lessons {
         cards.push(MemoryCard::from_entry(MemorySource::Lesson, lesson));
     }
@@ -96,6 +112,7 @@ impl MemoryCard {
             title,
             labels: Vec::new(),
             text,
+            proposal: None,
         }
     }
 

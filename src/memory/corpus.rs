@@ -132,7 +132,10 @@ impl<'a> SearchCorpus<'a> {
                 return;
             }
         };
-        for fact in facts.iter().filter(|fact| self.reader.may_read_fact(fact)) {
+        for fact in facts
+            .iter()
+            .filter(|fact| self.reader.why_fact_is_withheld(fact).is_none())
+        {
             let text = fact.summary_line();
             let counts = KeywordCounts::count(self.keywords, [text.as_str()]);
             let passage = MemoryPassage {

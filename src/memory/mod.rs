@@ -36,10 +36,11 @@ pub mod page_authors;
 mod pages;
 mod problems;
 mod project;
+pub mod proposed_lessons;
 pub mod rank;
 pub mod reader;
 pub mod search;
-mod shared_file;
+pub mod shared_file;
 mod skills;
 
 use crate::base::error::FileProblem;

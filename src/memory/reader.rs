@@ -8,15 +8,16 @@ use std::path::Path;
 
 use super::access::Caller;
 use super::audience::{
-    followed_tasks, is_attempt_confidential, is_confidential, is_same_client, is_shared,
-    known_clients,
+    clients_in, followed_tasks, is_attempt_confidential, is_confidential, is_same_client,
+    is_shared, known_clients,
 };
 use super::facts::SharedFact;
 use super::journal::JournalEntry;
 use super::lessons::is_lesson;
 use super::page_authors::page_author;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::id::{GoalId, RequestId, TaskId};
+use crate::base::phrase::say;
 use crate::base::vocabulary::vocabulary;
 use crate::document::decision::DecisionVerb;
 use crate::document::header::line::{parse_key_value, parse_scalar};
@@ -25,12 +26,10 @@ use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::queue::task::{Task, TaskProgress, task_progress};
 use crate::risk;
-use crate::wiki::files::WIKI_INDEX_FILE;
+use crate::wiki::files::{WIKI_INDEX_FILE, inline_field};
 
 /// A page says whose it is within this many lines.
 const MAX_HEADER_LINES: usize = 30;
-/// How a page that Sophie has filed names its task.
-const TASK_FIELD: &str = "- task_id:: ";
 const CLIENT_LABELS: [&str; 4] = ["client", "customer", "고객", "고객사"];
 
 vocabulary! {
@@ -49,6 +48,7 @@ pub struct MemoryReader<'a> {
     ctx: &'a Context,
     /// `None` for a person, who may read everything.
     work: Option<ReadingWork>,
+    known_clients: Vec<String>,
     reasons_by_task: RefCell<HashMap<TaskId, Option<WithheldReason>>>,
 }
 
@@ -68,6 +68,7 @@ impl<'a> MemoryReader<'a> {
         Self {
             ctx,
             work,
+            known_clients: known_clients(ctx),
             reasons_by_task: RefCell::default(),
         }
     }
@@ -112,18 +113,31 @@ impl<'a> MemoryReader<'a> {
         if self.work.is_none() || is_lesson(entry) {
             return None;
         }
-        let id = RequestId::new(entry.request_id.as_deref()?).ok()?;
-        self.why_request_is_withheld(&id, entry.confidential)
+        match &entry.request_id {
+            Some(id) => self.why_request_is_withheld(&RequestId::new(id).ok()?, entry.confidential),
+            None => self.why_note_is_withheld(&entry.text),
+        }
     }
 
-    pub(super) fn may_read_fact(&self, fact: &SharedFact) -> bool {
-        let (Some(work), Some(author)) = (&self.work, &fact.confidential_to) else {
-            return true;
-        };
-        let item = RequestId::new(author)
-            .ok()
-            .and_then(|id| self.ctx.queue().get_by_id(&id));
-        item.is_some_and(|item| self.why_attempt_is_private(work, &item.attempt).is_none())
+    pub(super) fn why_fact_is_withheld(&self, fact: &SharedFact) -> Option<WithheldReason> {
+        self.work.as_ref()?;
+        match fact.confidential_to.as_ref().or(fact.request_id.as_ref()) {
+            Some(id) => self
+                .why_request_is_withheld(&RequestId::new(id).ok()?, fact.confidential_to.is_some()),
+            None => self.why_note_is_withheld(&fact.summary_line()),
+        }
+    }
+
+    /// What no task wrote is a client's if it names that client.
+    fn why_note_is_withheld(&self, text: &str) -> Option<WithheldReason> {
+        let work = self.work.as_ref()?;
+        let named = clients_in(&self.known_clients, text);
+        let is_for_it = |client: &String| !work.is_public && work.is_for_client(client);
+        if named.iter().all(is_for_it) {
+            None
+        } else {
+            Some(WithheldReason::Confidential)
+        }
     }
 
     /// Whether the reader may see a page, which may be an attempt's, or filed for a task, or have a
@@ -142,7 +156,7 @@ impl<'a> MemoryReader<'a> {
             return false;
         }
         for line in text.lines().take(MAX_HEADER_LINES) {
-            if let Some(Ok(id)) = line.strip_prefix(TASK_FIELD).map(TaskId::new) {
+            if let Some(Ok(id)) = inline_field(line, "task_id").map(TaskId::new) {
                 return self.why_task_is_withheld(work, &id).is_none();
             }
             if let Some(client) = self.known_client_in(line) {
@@ -161,9 +175,10 @@ impl<'a> MemoryReader<'a> {
             return None;
         }
         let name = parse_scalar(pair.value, true);
-        known_clients(self.ctx)
-            .into_iter()
+        self.known_clients
+            .iter()
             .find(|known| is_same_client(known, &name))
+            .cloned()
     }
 
     /// `was_confidential` decides for a request that has been cleared away.
@@ -244,6 +259,20 @@ impl<'a> MemoryReader<'a> {
         }
         Some(WithheldReason::Confidential)
     }
+}
+
+/// Fails if a worker asks for an attempt that is confidential to others.
+pub fn require_readable(ctx: &Context, attempt: &Attempt) -> Result<()> {
+    let reader = MemoryReader::for_caller(ctx)?;
+    if let Some(work) = &reader.work
+        && reader.why_attempt_is_private(work, attempt).is_some()
+    {
+        return Err(Error::refused(say!(
+            "error.confidential_work",
+            id = &attempt.id
+        )));
+    }
+    Ok(())
 }
 
 impl ReadingWork {

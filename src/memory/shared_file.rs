@@ -218,3 +218,13 @@ fn read_contents(path: &Path) -> Result<Option<FileContents>, ParseError> {
         bytes,
     }))
 }
+
+/// Makes `line` the last line of a list that people edit too, and drops any earlier copy of it.
+pub fn append_line(workspace: &Workspace, name: &str, line: &str) -> Result<()> {
+    let _lock = lock_memory(workspace)?;
+    let file = SharedFile::open(workspace, name)?;
+    let mut lines: Vec<&str> = file.text.lines().filter(|other| *other != line).collect();
+    lines.push(line);
+    let text = lines.join("\n") + "\n";
+    file.replace(&text)
+}

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::pages::{MemoryPage, SKILLS_DIR};
 use crate::base::error::{FileProblem, ParseError};
 use crate::base::phrase::say;
+use crate::base::terms::Keywords;
 use crate::base::text::to_nfc;
 use crate::config::registry::Agent;
 use crate::document::header::line;
@@ -131,4 +132,51 @@ fn declared_name(page: &MemoryPage) -> Option<String> {
     let mut frontmatter = lines.take_while(|line| line.trim() != "---");
     let value = frontmatter.find_map(|line| line.strip_prefix("name:"))?;
     Some(line::parse_scalar(value, true))
+}
+
+/// Returns up to two skills, besides `given`, whose name, title and description have the most of the
+/// keywords. A name that is a keyword is enough, and otherwise it takes two.
+pub fn skills_on_topic<'a>(
+    skills: &'a [MemoryPage],
+    given: &[&MemoryPage],
+    keywords: &Keywords,
+) -> Vec<&'a MemoryPage> {
+    const MAX_SKILLS: usize = 2;
+    const MIN_SCORE: usize = 2;
+    let count = |text: &str| {
+        keywords
+            .count_occurrences([text])
+            .iter()
+            .filter(|n| **n > 0)
+            .count()
+    };
+
+    let mut scored = Vec::new();
+    for page in skills
+        .iter()
+        .filter(|page| given.iter().all(|other| other.path != page.path))
+    {
+        let is_in_own_folder = page.path.ends_with("SKILL.md");
+        let named = if is_in_own_folder {
+            page.path.parent()
+        } else {
+            Some(page.path.as_path())
+        };
+        let name = named.and_then(|path| path.file_stem()).unwrap_or_default();
+        let lines = page.text.lines();
+        let about: Vec<&str> = lines
+            .filter(|line| line.starts_with("# ") || line.starts_with("description:"))
+            .take(2)
+            .collect();
+        let score = MIN_SCORE * count(&name.to_string_lossy()) + count(&about.join("\n"));
+        if score >= MIN_SCORE {
+            scored.push((score, page));
+        }
+    }
+    scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+    scored
+        .into_iter()
+        .take(MAX_SKILLS)
+        .map(|(_, page)| page)
+        .collect()
 }

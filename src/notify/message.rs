@@ -62,13 +62,16 @@ pub fn render(ctx: &Context, notification: &Notification, item: &QueueItem) -> R
         Some(id) if notification.kind == NotificationKind::Task => task_subject(ctx, id)?,
         _ => hold_subject(ctx, item),
     };
+    // A question's title is an agent's text, and any other is the operator's.
+    let masking = if attempt.asker().is_some() {
+        Masking::PrivateData
+    } else {
+        Masking::Secrets
+    };
     let message = Message {
         event: notification.kind,
         task_id: attempt.task(),
-        title: ctx
-            .config
-            .redactor()
-            .redact(attempt.title(), Masking::Secrets),
+        title: ctx.config.redactor().redact(attempt.title(), masking),
         agent: attempt.agent(),
         at: notification.at,
         workspace: ctx.workspace.root().to_string_lossy(),

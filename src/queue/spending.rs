@@ -14,7 +14,7 @@ use super::state::BlockScope;
 use crate::base::id::{AgentName, RequestId, RunnerName};
 use crate::base::phrase::{Phrase, say};
 use crate::config::settings::BudgetSettings;
-use crate::config::usage::{Money, UsageTotal, format_token_count};
+use crate::config::usage::{Money, Usage, UsageTotal, format_token_count};
 
 /// What spending is summed by.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -201,6 +201,16 @@ impl Spending {
         budget: &BudgetSettings,
         scope: &BlockScope,
     ) -> Option<BudgetOverrun> {
+        self.budget_overrun_with(budget, scope, Usage::default())
+    }
+
+    /// The same, where `extra` has been spent besides what the attempts have.
+    pub fn budget_overrun_with(
+        &self,
+        budget: &BudgetSettings,
+        scope: &BlockScope,
+        extra: Usage,
+    ) -> Option<BudgetOverrun> {
         let (max_cost, max_tokens) = match scope {
             BlockScope::Day(_) => (budget.day_usd, budget.day_tokens),
             _ => (budget.task_usd, budget.task_tokens),
@@ -217,7 +227,8 @@ impl Spending {
         let account = SpendingAccount::Scope(scope.clone());
         let spent = self
             .total_since(&account, last_granted_at.unwrap_or(Timestamp::MIN))
-            .known;
+            .known
+            .plus(extra);
         let mut cost = spent.cost_usd;
         let mut tokens = spent.total_tokens();
         // No usage counts as zero, which reaches a budget of zero. After a grant it does not, so

@@ -36,8 +36,8 @@ impl LeakKind {
             Self::IdNumber => "######-#######",
             Self::Card => "####-####-####-####",
             Self::Account => "###-##-######",
-            Self::Contacts => "***@***",
-            Self::Address => "*** ### ***",
+            Self::Contacts => "***@***, ###-####-####, …",
+            Self::Address => "### ##-##",
         }
     }
 }

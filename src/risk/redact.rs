@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::cues::RiskCueMatcher;
-use super::leaks::find_personal_values;
+use super::leaks::{LeakKind, find_personal_values};
 use super::secrets::find_secrets;
 use crate::base::text::to_nfc;
 use crate::config::policy::Policy;
@@ -13,6 +13,7 @@ use crate::config::policy::Policy;
 const MIN_KEY_BYTES: usize = 12;
 /// Asterisks would be taken for emphasis wherever the text is read as Markdown.
 const SECRET_MASK: &str = "[secret]";
+const CONTACT_MASK: &str = "[contact]";
 
 /// What is masked in a text. Each level includes the ones before it.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -106,7 +107,12 @@ impl Redactor {
         }
         if masking >= Masking::PrivateData {
             for (range, kind) in find_personal_values(&RiskCueMatcher::new(&self.policy), text) {
-                masks.push((range, kind.mask()));
+                let mask = if kind == LeakKind::Contacts {
+                    CONTACT_MASK
+                } else {
+                    kind.mask()
+                };
+                masks.push((range, mask));
             }
         }
         masks.sort_by_key(|(range, _)| range.start);

@@ -1,22 +1,29 @@
-//! Chooses who takes a request: by `--to`, else by a name in the request, else by hints. If none of
-//! those gives one clear answer, the operator is asked.
+//! Chooses who takes a request: by `--to`, else by a name in the request, else as the operator
+//! placed a like request, else by hints, else by descriptions. If none of those gives one clear answer, the operator is asked.
 
 use super::acts::{Workplace, find_act_guards};
 use super::analysis::RequestAnalysis;
 use super::assignees::{Assignee, ExplicitAssignee};
 use super::capabilities::detect_capability;
-use super::hints::{HintMatch, find_hint_matches, rank_candidates};
+use super::hints::{HintMatch, find_hint_matches, prefer_projects, rank_candidates};
 use super::names::{NamedAssignee, find_named_assignees};
 use super::word_lists::{Cue, Form};
-use super::work_kinds::narrow_to_ordered_work;
+use super::work_kinds::{narrow_to_ordered_work, orders_draft_before_review};
 use super::{Router, Routing, RoutingCandidate, RoutingTarget};
 use crate::base::id::AgentName;
 use crate::base::phrase::{Phrase, say};
+use crate::base::terms::{are_alike, count_shared_words};
+use crate::base::text::truncate_chars;
 use crate::config::registry::Route;
+use crate::config::routing_examples::{EXAMPLES_FILE, RoutingExample};
 
 /// The tolerance for comparing scores. Four matches against one lead by exactly 0.6, which floats
 /// would make slightly less.
 const SCORE_TOLERANCE: f64 = 1e-9;
+
+/// A description must have this many of a request's words, unless its owner has no hints at all.
+const MIN_DESCRIBED_WORDS: usize = 2;
+const MAX_EXAMPLE_CHARS: usize = 60;
 
 /// Who takes a request and why, or why the operator must be asked.
 enum Choice<'a> {
@@ -37,12 +44,28 @@ impl Router<'_> {
         assignees: &[Assignee],
         explicit: Option<ExplicitAssignee>,
     ) -> Routing {
-        let all = find_hint_matches(request, assignees);
+        let mut all = find_hint_matches(request, assignees);
+        prefer_projects(request, &mut all);
         let narrowed = narrow_to_ordered_work(request, assignees, all.clone());
         let matches = Matches { all, narrowed };
         let mut candidates = rank_candidates(assignees, &matches.narrowed);
 
+        let learned = match explicit {
+            None => self.find_learned(request, assignees),
+            Some(_) => None,
+        };
+        let explicit = explicit.or(learned.map(|(target, _)| target));
         let choice = match explicit {
+            Some(ExplicitAssignee { assignee, .. }) if let Some((_, example)) = learned => {
+                let request = truncate_chars(&example.request, MAX_EXAMPLE_CHARS);
+                let reason = say!(
+                    "learned.like",
+                    name = &example.target,
+                    request = request,
+                    file = EXAMPLES_FILE
+                );
+                Choice::Assign(assignee, reason)
+            }
             Some(ExplicitAssignee { assignee, .. }) => {
                 Choice::Assign(assignee, say!("routing.told", name = &assignee.name))
             }
@@ -50,7 +73,12 @@ impl Router<'_> {
         };
         let (assignee, reason) = match choice {
             Choice::Assign(assignee, reason) => (assignee, reason),
-            Choice::Ask(reason) => return self.ask(request, assignees, candidates, reason),
+            Choice::Ask(reason) => {
+                if orders_draft_before_review(request) {
+                    candidates.retain(|candidate| *AgentName::reviewer() != candidate.id);
+                }
+                return self.ask(request, assignees, candidates, reason);
+            }
         };
         move_to_front(&mut candidates, assignee);
 
@@ -81,6 +109,62 @@ impl Router<'_> {
             guards,
             reason,
         }
+    }
+
+    /// Returns the latest like request whose target still exists. A name in the request comes first.
+    fn find_learned<'a>(
+        &'a self,
+        request: &'a RequestAnalysis<'a>,
+        assignees: &'a [Assignee<'a>],
+    ) -> Option<(ExplicitAssignee<'a>, &'a RoutingExample)> {
+        if self.examples.is_empty() || !find_named_assignees(request, assignees).is_empty() {
+            return None;
+        }
+        let examples = self.examples.iter().rev();
+        let mut alike = examples.filter(|example| are_alike(&example.request, request.text));
+        alike.find_map(|example| {
+            let target = self
+                .resolve_explicit_assignee(assignees, &example.target)
+                .ok()?;
+            Some((target, example))
+        })
+    }
+
+    /// Returns the one assignee whose descriptions have the most of the request's words.
+    fn choose_by_description<'a>(
+        &self,
+        request: &RequestAnalysis,
+        assignees: &'a [Assignee<'a>],
+    ) -> Option<&'a Assignee<'a>> {
+        let mut scores = Vec::new();
+        for assignee in assignees {
+            let agent = self
+                .registry
+                .agent(&assignee.name)
+                .and_then(|agent| agent.description.as_deref());
+            let project = self
+                .roster
+                .project(&assignee.name)
+                .and_then(|project| project.description.as_deref());
+            let triggers = assignee
+                .routes
+                .iter()
+                .filter_map(|route| route.trigger.as_deref());
+            let texts: Vec<&str> = agent.into_iter().chain(project).chain(triggers).collect();
+            scores.push((
+                count_shared_words(&texts.join("\n"), request.text),
+                assignee,
+            ));
+        }
+        scores.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        let &(best, assignee) = scores.first()?;
+        let least = if assignee.has_any_hint() {
+            MIN_DESCRIBED_WORDS
+        } else {
+            1
+        };
+        let is_alone = scores.get(1).is_none_or(|(second, _)| *second < best);
+        (best >= least && is_alone).then_some(assignee)
     }
 
     /// Builds a routing without a target. If no hint matched, everyone is offered as a candidate.
@@ -137,7 +221,12 @@ impl Router<'_> {
             _ => {}
         }
         let Some(first) = candidates.first() else {
-            return Choice::Ask(self.no_match_reason(request));
+            return match self.choose_by_description(request, assignees) {
+                Some(assignee) => {
+                    Choice::Assign(assignee, say!("learned.described", name = &assignee.name))
+                }
+                None => Choice::Ask(self.no_match_reason(request)),
+            };
         };
 
         // A tie is too close even if the threshold is 0.
@@ -157,6 +246,9 @@ impl Router<'_> {
         let Some(assignee) = assignees.iter().find(|each| *each.name == first.id) else {
             return Choice::Ask(say!("routing.no_match"));
         };
+        if assignee.name.is_reviewer() && orders_draft_before_review(request) {
+            return Choice::Ask(say!("hub.who_builds", agent = &assignee.name));
+        }
         let reason = say!(
             "routing.hinted",
             name = &first.id,

@@ -6,6 +6,7 @@ use super::RoutingCandidate;
 use super::analysis::{RequestAnalysis, Term};
 use super::assignees::{Assignee, as_strs};
 use super::names::find_meant_words;
+use super::word_lists::WordList;
 use crate::config::registry::Route;
 
 /// How many preceding hints are searched for a longer one that covers a hint. The bound keeps a
@@ -55,6 +56,30 @@ pub fn find_hint_matches<'a>(
     drop_parts_of_longer_hints(&mut matches);
     matches.retain(|hint_match| !hint_match.terms.is_empty());
     matches
+}
+
+/// A project's hint beats a general agent's. Where a project matches, an agent's match is dropped
+/// if it rests on one of the same words, or on nothing but verbs such as "summarise".
+pub fn prefer_projects(request: &RequestAnalysis, matches: &mut Vec<HintMatch>) {
+    let of_projects = matches.iter().filter(|each| each.assignee.is_project);
+    let taken: Vec<usize> = of_projects
+        .flat_map(|each| &each.terms)
+        .map(|term| term.range.start)
+        .collect();
+    if taken.is_empty() {
+        return;
+    }
+    let is_verb = |hint: &&Term| {
+        let mut terms = request.terms_near_in_clause(hint);
+        terms.any(|other| other.range == hint.range && other.list == WordList::Work("collect"))
+    };
+    matches.retain(|each| {
+        let shares_a_word = each
+            .terms
+            .iter()
+            .any(|term| taken.contains(&term.range.start));
+        each.assignee.is_project || !(shares_a_word || each.terms.iter().all(is_verb))
+    });
 }
 
 /// The longest hint takes its words: "blog post" is one match, and "release notes" is no release.

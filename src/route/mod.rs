@@ -18,6 +18,7 @@
 //! | | `assignees` | The agents and projects that can take a request |
 //! | | `names` | Whether the request names one of them |
 //! | | `hints`, `work_kinds` | Scoring by hints, narrowed to the work that is ordered |
+//! | | `typos` | A hint that is mistyped |
 //! | Raise guards | `acts` | The `act` guard: send, commit, pay and so on |
 //! | | `act_objects`, `act_exceptions` | What such a word needs in order to count, and when it is harmless |
 //! | | `literals` | URLs, file names and code, whose words order nothing |
@@ -43,17 +44,19 @@ mod names;
 mod questions;
 #[cfg(test)]
 mod tests;
+mod typos;
 mod word_lists;
 mod work_kinds;
 
 use serde::Serialize;
 
 use crate::base::id::{AgentName, RouteId};
-use crate::base::phrase::Phrase;
+use crate::base::phrase::{Phrase, say};
 use crate::base::text::to_nfc;
 use crate::config::policy::Policy;
 use crate::config::registry::Registry;
 use crate::config::roster::ProjectRoster;
+use crate::config::routing_examples::RoutingExample;
 use crate::document::guard::Guard;
 use acts::Workplace;
 use analysis::RequestAnalysis;
@@ -66,6 +69,8 @@ pub struct Router<'a> {
     pub registry: &'a Registry,
     pub roster: &'a ProjectRoster,
     pub policy: &'a Policy,
+    /// The operator's earlier choices, the latest last.
+    pub examples: &'a [RoutingExample],
 }
 
 /// The router's answer for one request.
@@ -133,8 +138,33 @@ impl Router<'_> {
         };
 
         let text = to_nfc(text);
-        let request = RequestAnalysis::new(self.policy, &text, &self.configured_words(&assignees));
-        Ok(self.route_request(&request, &assignees, explicit))
+        let words = self.configured_words(&assignees);
+        let request = RequestAnalysis::new(self.policy, &text, &words);
+        let routing = self.route_request(&request, &assignees, explicit);
+
+        let has_no_hint = routing
+            .candidates
+            .iter()
+            .all(|each| each.matched.is_empty());
+        if routing.target.is_none()
+            && has_no_hint
+            && let Some((range, meant)) = typos::find_typo(&request, &words)
+        {
+            let typed = &text[range.clone()];
+            let corrected = format!("{}{meant}{}", &text[..range.start], &text[range.end..]);
+            let request = RequestAnalysis::new(self.policy, &corrected, &words);
+            let mut guess = self.route_request(&request, &assignees, None);
+            if guess.target.is_some() && guess.guards.len() >= routing.guards.len() {
+                guess.reason = say!(
+                    "learned.typo",
+                    why = guess.reason,
+                    typed = typed,
+                    meant = meant
+                );
+                return Ok(guess);
+            }
+        }
+        Ok(routing)
     }
 
     /// Routes `text` again after the operator was asked who should take it. The `answer` is a name

@@ -21,6 +21,7 @@ fn with_router<T>(test: impl FnOnce(Router) -> T) -> T {
         registry: &registry,
         roster: &roster,
         policy: &Policy::default(),
+        examples: &[],
     })
 }
 
@@ -39,6 +40,7 @@ fn each_labelled_request_goes_where_it_should() {
         registry: &Registry::from_json(DEFAULT_REGISTRY).unwrap(),
         roster: &ProjectRoster::default(),
         policy: &Policy::default(),
+        examples: &[],
     };
     let studio = Router {
         registry: &Registry::default(),

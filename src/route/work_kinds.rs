@@ -47,6 +47,23 @@ pub fn narrow_to_ordered_work<'a>(
     matches
 }
 
+/// Whether the request has something written, and reviewed only in a later clause. A reviewer alone
+/// would end such a task with nothing written.
+pub fn orders_draft_before_review(request: &RequestAnalysis) -> bool {
+    let work = OrderedWork::new(request);
+    let first_clause_of = |kind| {
+        let verb = work
+            .verbs
+            .iter()
+            .find(|verb| verb.list == WordList::Work(kind))?;
+        Some(verb.clause)
+    };
+    match (first_clause_of("draft"), first_clause_of("review")) {
+        (Some(draft), Some(review)) => draft < review,
+        _ => false,
+    }
+}
+
 /// The work verbs that the request orders, in the order of the text.
 struct OrderedWork<'a> {
     verbs: Vec<&'a Term<'a>>,

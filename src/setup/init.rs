@@ -30,9 +30,19 @@ pub struct InitOutcome {
 /// The lines of the default settings that a chosen judge replaces.
 const JUDGE_EXAMPLE: &str = "#\n# [evidence]\n# judge = \"claude\"\n";
 
-/// Returns the first of the agents' programs that is installed, to offer as the judge of a new
-/// workspace in `dir`.
-pub fn judge_to_offer(dir: &Path) -> Option<&'static str> {
+/// The same for the hub's model.
+const HUB_EXAMPLE: &str = "#\n# [hub]\n# runner = \"claude\"\n";
+
+/// The runners that a person has chosen for Sophie's own calls to a model.
+#[derive(Clone, Copy, Default)]
+pub struct ModelChoices {
+    pub judge: Option<&'static str>,
+    pub hub: Option<&'static str>,
+}
+
+/// Returns the first of the agents' programs that is installed, to offer as the judge and the hub's
+/// model of a new workspace in `dir`.
+pub fn model_to_offer(dir: &Path) -> Option<&'static str> {
     if dir.join(SETTINGS_FILE).exists() {
         return None;
     }
@@ -46,9 +56,9 @@ pub fn judge_to_offer(dir: &Path) -> Option<&'static str> {
     .find(|name| find_executable(name.as_ref()).is_ok())
 }
 
-/// Adds the files and folders that `dir` lacks, and changes none that it has. `judge` goes into
+/// Adds the files and folders that `dir` lacks, and changes none that it has. `models` go into
 /// new settings.
-pub fn init_workspace(dir: &Path, judge: Option<&str>, lang: Lang) -> Result<InitOutcome> {
+pub fn init_workspace(dir: &Path, models: ModelChoices, lang: Lang) -> Result<InitOutcome> {
     commit::ensure_dir(dir)?;
     let workspace = Workspace::open(dir)?;
     let is_new = identity::read_declared_id(&workspace)?.is_none()
@@ -64,7 +74,10 @@ pub fn init_workspace(dir: &Path, judge: Option<&str>, lang: Lang) -> Result<Ini
     if sandbox_off_reason.is_some() {
         settings = settings.replace("sandbox = true", "sandbox = false");
     }
-    if let Some(judge) = judge {
+    if let Some(runner) = models.hub {
+        settings = settings.replace(HUB_EXAMPLE, &format!("[hub]\nrunner = {runner:?}\n"));
+    }
+    if let Some(judge) = models.judge {
         settings = settings.replace(JUDGE_EXAMPLE, &format!("[evidence]\njudge = {judge:?}\n"));
     }
     let created = create_missing_files(&workspace, settings, lang)?;

@@ -15,6 +15,8 @@
 //! | For | Open |
 //! |---|---|
 //! | A task that waits for another | [`follow_up`] |
+//! | The model that reads a request and sums up its result | [`model`] |
+//! | Giving a task to another, and learning from that | [`reassign`], [`learning`] |
 //! | Cancelling a task or an attempt | [`cancel`] |
 //! | Commands that also work without a task: register, retry, pause, trust | [`control`] |
 //! | The built-in reviewer | [`review`], [`review_subject`] |
@@ -34,10 +36,13 @@ pub mod intake;
 pub mod job_check;
 pub mod job_command;
 mod job_folder;
+mod learning;
 pub mod lookup;
+pub mod model;
 mod next;
 mod output;
 mod plan;
+pub mod reassign;
 pub mod reconcile;
 mod record;
 pub mod report;

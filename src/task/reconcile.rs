@@ -5,6 +5,8 @@ use super::cancel::cancel_attempt;
 use super::end_state::set_end_state;
 use super::intake::amend::{redo_intake, redo_intake_if_needed};
 use super::job_folder::update_job_folder;
+use super::model::reading::ask_about_task;
+use super::model::summary::ask_for_summary;
 use super::next::{TaskEffect, next_effects};
 use super::record::write_task_record;
 use crate::base::error::{Error, Result};
@@ -25,6 +27,45 @@ const MAX_ROUNDS: usize = 16;
 /// Writes everything that the task's files call for, and returns the task as it then stands.
 /// Returns `None` if there is no such task.
 pub fn reconcile_task(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
+    reconcile_until(ctx, id, |_, _| false)
+}
+
+/// The same, with a wait for the hub's model wherever the task needs a word from it.
+pub fn reconcile_with_model(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
+    if let Some(task) = ctx.queue().task(id)? {
+        ask_about_task(ctx, &task)?;
+    }
+    if ctx.config.settings.hub.runner.is_none() {
+        return reconcile_task(ctx, id);
+    }
+    let mut is_paused = false;
+    let task = reconcile_until(ctx, id, |task, effects| {
+        is_paused = task.released_result().is_none() && effects.iter().any(reports_on_task);
+        is_paused
+    })?;
+    match task {
+        Some(task) if is_paused => {
+            ask_for_summary(ctx, &task)?;
+            reconcile_task(ctx, id)
+        }
+        task => Ok(task),
+    }
+}
+
+/// Whether the effect puts the task before a person, or ends it well.
+fn reports_on_task(effect: &TaskEffect) -> bool {
+    matches!(
+        effect,
+        TaskEffect::WriteRecord { .. } | TaskEffect::SetEndState(Some(State::Succeeded))
+    )
+}
+
+/// Reconciles the task, and returns early if `should_pause` says so of the effects that are next.
+fn reconcile_until(
+    ctx: &Context,
+    id: &TaskId,
+    mut should_pause: impl FnMut(&Task, &[TaskEffect]) -> bool,
+) -> Result<Option<Task>> {
     ctx.config.require_valid()?;
     if ctx.queue().task(id)?.is_none() {
         return Ok(None);
@@ -41,6 +82,9 @@ pub fn reconcile_task(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
         let effects = due_effects(ctx, &task)?;
         if effects.is_empty() {
             update_job_folder(ctx, &task, None)?;
+            return Ok(Some(task));
+        }
+        if should_pause(&task, &effects) {
             return Ok(Some(task));
         }
         // A task that is marked as ended is not reconciled again, so its files are written first.

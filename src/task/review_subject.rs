@@ -127,6 +127,18 @@ pub fn add_named_files_to_contract(workspace: &Workspace, contract: &mut Contrac
     }
 }
 
+/// Makes inputs of the files that the goal names. A folder, or a hidden file such as `.env`, is too
+/// much to hand over on a mention.
+pub fn add_named_sources(workspace: &Workspace, contract: &mut Contract) {
+    let given = contract.input_paths.len();
+    add_named_files(workspace, &contract.goal, &mut contract.input_paths);
+    let mut named = contract.input_paths.split_off(given);
+    named.retain(|name| {
+        workspace.abs(name).is_file() && !name.split('/').any(|part| part.starts_with('.'))
+    });
+    contract.input_paths.extend(named);
+}
+
 /// Adds the workspace's files and folders that `text` names, unless an input already covers them.
 pub fn add_named_files(workspace: &Workspace, text: &str, inputs: &mut Vec<String>) {
     for name in possible_file_names(text) {

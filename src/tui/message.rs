@@ -185,6 +185,8 @@ pub enum ConsoleJob {
     Retry(Arc<QueueItem>),
     Resend(Arc<QueueItem>),
     Submit(Box<Submission>),
+    /// Gives the task to the agent, project or route of this name.
+    Reassign(TaskId, String),
     /// Notes that the report of this intake's task has been on the screen.
     MarkRead(Arc<QueueItem>),
     /// Takes the results of these intakes' tasks off the queue, at the operator's word.

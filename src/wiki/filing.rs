@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::slice;
 
-use super::files::{self, SavedWikiPage};
+use super::files::{self, IndexListing, SavedWikiPage};
 use super::gate;
 use super::gate::record::{load_archive_record, save_archive_record};
 use super::page::WikiPageDraft;
@@ -23,9 +23,19 @@ pub fn write_wiki_page(
 ) -> Result<SavedWikiPage> {
     let workspace = &ctx.workspace;
     let redactor = ctx.config.redactor();
-    let title = redactor.redact(&draft.visible_title(), Masking::Secrets);
+    let mut listing = draft.listing.clone().unwrap_or_else(|| IndexListing {
+        title: draft.visible_title(),
+        group: draft
+            .folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
+    });
+    listing.title = redactor.redact(&listing.title, Masking::Secrets);
+    let listing = draft.is_final.then_some(&listing);
     let text = redactor.redact(&draft.render(workspace), Masking::Secrets);
-    let saved = files::save_page(workspace, &draft.folder, &draft.name, &title, &text)?;
+    let saved = files::save_page(workspace, &draft.folder, &draft.name, listing, &text)?;
     // With no digest, the page is a person's edit of this text, and there is nothing new to check.
     if saved.read_back_digest.is_none() {
         return Ok(saved);

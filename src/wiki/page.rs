@@ -37,8 +37,10 @@ pub struct WikiPageDraft {
     pub title: String,
     pub lang: Lang,
     pub created_at: Timestamp,
-    /// False if Sophie expects to write the page again.
+    /// False if Sophie expects to write the page again. Until it is final, the index does not list it.
     pub is_final: bool,
+    /// `None` lists the page by its title, under the name of its folder.
+    pub listing: Option<files::IndexListing>,
     pub tags: Vec<String>,
     /// These go in the body, because a vault's schema refuses frontmatter keys that it does not
     /// know.

@@ -11,6 +11,7 @@ use crate::config::agent_homes;
 use crate::config::policy::Policy;
 use crate::config::registry::Registry;
 use crate::config::roster::ProjectRoster;
+use crate::config::routing_examples::{EXAMPLES_FILE, RoutingExample, parse_examples};
 use crate::config::settings::{self, Settings};
 use crate::risk;
 use crate::route::Router;
@@ -26,6 +27,7 @@ pub struct Config {
     pub registry: Registry,
     pub roster: ProjectRoster,
     pub policy: Policy,
+    pub routing_examples: Vec<RoutingExample>,
     /// None where decisions are not signed.
     pub signing: Option<SigningConfig>,
     /// While any of the files has a problem, no work is started, because it could go to the wrong
@@ -58,6 +60,10 @@ impl Config {
         let policy = workspace.read_parsed_or_problem(POLICY_FILE, parse_policy);
         let policy = default_on_problem(policy, &mut problems);
 
+        let examples =
+            workspace.read_parsed_or_problem(EXAMPLES_FILE, |text| Ok(parse_examples(text)));
+        let routing_examples = default_on_problem(examples, &mut problems);
+
         let signing = SigningConfig::load(workspace, declared_id.clone())?;
         if let Some(signing) = &signing
             && let Some(pinned_id) = &signing.workspace_id
@@ -72,6 +78,7 @@ impl Config {
             registry,
             roster,
             policy,
+            routing_examples,
             signing,
             problems,
         })
@@ -91,6 +98,7 @@ impl Config {
             registry: &self.registry,
             roster: &self.roster,
             policy: &self.policy,
+            examples: &self.routing_examples,
         }
     }
 
@@ -134,7 +142,7 @@ impl Config {
 
     /// Returns the path of every configuration file, whether or not it exists.
     pub fn file_paths() -> impl Iterator<Item = PathBuf> {
-        [SETTINGS_FILE, POLICY_FILE]
+        [SETTINGS_FILE, POLICY_FILE, EXAMPLES_FILE]
             .into_iter()
             .chain(REGISTRY_FILES)
             .chain(ROSTER_FILES)

@@ -10,7 +10,7 @@ fn a_new_workspace_runs_a_request_with_no_further_set_up() {
     let bench = Bench::new();
     let created = pick(&bench.json(&["init"]), &["created"]);
     assert!(
-        created.starts_with(r#"["sophie.toml","registry.json","prompts/blog.md","#),
+        created.starts_with(r#"["sophie.toml","registry.json","prompts/analysis.md","#),
         "{created}"
     );
     assert_eq!(pick(&bench.json(&["init"]), &["created"]), "[]");

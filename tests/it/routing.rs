@@ -120,12 +120,12 @@ fn the_lead_must_reach_the_threshold() {
 }
 
 #[test]
-fn a_roster_and_a_matrix_compete() {
+fn a_project_beats_a_route_that_has_the_same_hint() {
     let bench = initialised_bench();
     bench.write("projects.yaml", STUDIO);
     let all = ["포지션 어때?", "블로그 초안 써줘", "collect the news"]
         .map(|text| decision_and_target(&bench, text));
-    assert_eq!(all, ["route trading", "route nora", "ask -"]);
+    assert_eq!(all, ["route trading", "route nora", "route news"]);
 }
 
 #[test]

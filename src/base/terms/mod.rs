@@ -13,6 +13,7 @@
 
 mod grammar;
 mod keywords;
+mod likeness;
 mod matcher;
 mod prefilter;
 #[cfg(test)]
@@ -22,6 +23,7 @@ mod word_forms;
 use super::text::is_hangul;
 
 pub use keywords::{Keywords, MAX_KEYWORDS};
+pub use likeness::{are_alike, count_shared_words};
 pub use matcher::TermMatcher;
 
 /// The Chinese, Japanese and Korean blocks of Unicode start here.

@@ -17,6 +17,7 @@ use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::decision::apply::load_release_detail;
 use crate::decision::export::export_results;
 use crate::decision::page::{render_page, save_page};
+use crate::memory::reader::require_readable;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 
@@ -60,6 +61,7 @@ struct DeliverableJson<'a> {
 
 pub fn run(ctx: &Context, args: ExportArgs, out: CliOutput) -> Result<CommandOutcome> {
     let item = ctx.queue().resolve(&args.target.id)?;
+    require_readable(ctx, &item.attempt)?;
     let detail = load_release_detail(ctx, &item.attempt)?;
     let id = &detail.item.attempt.id;
     if args.html {

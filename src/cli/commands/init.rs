@@ -1,4 +1,4 @@
-//! `sophie init`: adds what a workspace lacks, and offers a judge and the agents that it finds.
+//! `sophie init`: adds what a workspace lacks, and offers the models and the agents that it finds.
 
 use std::borrow::Cow;
 use std::io;
@@ -15,7 +15,9 @@ use crate::cli::invocation::Invocation;
 use crate::cli::layout::{DASH, print_table, short_cell};
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::setup::adopt::{AdoptableAgent, adopt_agents, find_adoptable_agents, json_on_one_line};
-use crate::setup::init::{InitOutcome, init_workspace, judge_to_offer, remember_lang};
+use crate::setup::init::{
+    InitOutcome, ModelChoices, init_workspace, model_to_offer, remember_lang,
+};
 use crate::workspace::layout::REGISTRY_FILES;
 
 const MAX_DESCRIPTION_WIDTH: usize = 56;
@@ -45,8 +47,8 @@ pub fn run(invocation: &Invocation, args: InitArgs, out: CliOutput) -> Result<Co
         .named_workspace
         .as_deref()
         .unwrap_or(Path::new("."));
-    let judge = offer_judge(dir, out)?;
-    let init = init_workspace(dir, judge, out.lang)?;
+    let models = offer_models(dir, out)?;
+    let init = init_workspace(dir, models, out.lang)?;
     if let Some(lang) = invocation.lang_flag {
         remember_lang(&init.workspace, lang)?;
     }
@@ -66,7 +68,10 @@ pub fn run(invocation: &Invocation, args: InitArgs, out: CliOutput) -> Result<Co
         finish_as_json(&init, &agents, &args, out)?;
     } else {
         print_workspace(&init, out)?;
-        if let Some(judge) = judge {
+        if let Some(runner) = models.hub {
+            out.print_phrase(&say!("model.chosen", runner = runner))?;
+        }
+        if let Some(judge) = models.judge {
             out.print_phrase(&say!("judge.chosen", runner = judge))?;
         }
         if !agents.is_empty() {
@@ -76,16 +81,21 @@ pub fn run(invocation: &Invocation, args: InitArgs, out: CliOutput) -> Result<Co
     Ok(CommandOutcome::Yes)
 }
 
-/// A judge costs money, so only a person at a terminal turns one on.
-fn offer_judge(dir: &Path, out: CliOutput) -> Result<Option<&'static str>> {
+/// A model costs money, so only a person at a terminal turns one on.
+fn offer_models(dir: &Path, out: CliOutput) -> Result<ModelChoices> {
+    let mut models = ModelChoices::default();
     if !out.json
         && has_terminal()
-        && let Some(runner) = judge_to_offer(dir)
-        && ask_yes_or_no(&say!("judge.offer", runner = runner), out)?
+        && let Some(runner) = model_to_offer(dir)
     {
-        return Ok(Some(runner));
+        if ask_yes_or_no(&say!("judge.offer", runner = runner), out)? {
+            models.judge = Some(runner);
+        }
+        if ask_yes_or_no(&say!("model.offer", runner = runner), out)? {
+            models.hub = Some(runner);
+        }
     }
-    Ok(None)
+    Ok(models)
 }
 
 /// Adds the agents if that needs no question, and prints the result.

@@ -12,6 +12,7 @@ use crate::cli::warnings::warn_of_unreadable_memory;
 use crate::memory::journal::JournalEntry;
 use crate::memory::journal::commands::JournalWriteOutcome;
 use crate::memory::lessons::{add_lesson, drop_lesson, list_lessons, save_lesson_from_attempt};
+use crate::memory::proposed_lessons::{accept_proposed_lesson, proposed_lessons};
 use crate::queue::context::Context;
 
 #[derive(clap::Subcommand)]
@@ -35,6 +36,13 @@ pub enum LessonCommand {
     },
     /// List the lessons, the newest first
     List,
+    /// List the reasons for rework that have repeated, and could become lessons
+    Proposed,
+    /// Keep a proposed lesson
+    Accept {
+        /// Its id, as `lesson proposed` gives it
+        id: String,
+    },
     /// Keep a lesson out of later prompts; `journal restore` brings it back
     Drop {
         /// Its id, as `lesson list` gives it
@@ -57,12 +65,41 @@ pub fn run(ctx: &Context, command: LessonCommand, out: CliOutput) -> Result<Comm
             let lessons = warn_of_unreadable_memory(list_lessons(ctx)?, out);
             print_entries(&lessons, &say!("memory.no_lessons"), out)?;
         }
+        LessonCommand::Proposed => print_proposals(ctx, out)?,
+        LessonCommand::Accept { id } => {
+            let lesson = accept_proposed_lesson(ctx, &id)?;
+            print_written_entry(&lesson, &describe_saved_lesson(&lesson), out)?;
+        }
         LessonCommand::Drop { id } => {
             let lesson = drop_lesson(ctx, &id)?;
             out.print_result(&lesson.entry, &say!("memory.lesson_dropped", id = &id))?;
         }
     }
     Ok(CommandOutcome::Yes)
+}
+
+fn print_proposals(ctx: &Context, out: CliOutput) -> Result<()> {
+    let proposals = proposed_lessons(ctx)?;
+    if out.json {
+        return out.print_json(&proposals);
+    }
+    if proposals.is_empty() {
+        out.print_phrase(&say!("learned.none_proposed"))?;
+    }
+    for proposal in proposals {
+        let lesson = say!(
+            "learned.proposed",
+            n = proposal.tasks,
+            text = &proposal.text
+        );
+        out.print_phrase(&Phrase::verbatim(format!(
+            "{}  {}  {}",
+            proposal.id,
+            proposal.to,
+            lesson.text(out.lang)
+        )))?;
+    }
+    Ok(())
 }
 
 pub fn describe_saved_lesson(lesson: &JournalWriteOutcome) -> Phrase {

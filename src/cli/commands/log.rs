@@ -13,6 +13,7 @@ use crate::base::id::RequestId;
 use crate::base::vocabulary::State;
 use crate::cli::flags::IdArg;
 use crate::cli::output::{CliOutput, CommandOutcome};
+use crate::memory::reader::require_readable;
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::{AttemptLogCursor, list_log_files};
 use crate::queue::context::Context;
@@ -36,6 +37,7 @@ struct LogJson<'a> {
 
 pub fn run(ctx: &Context, args: LogArgs, out: CliOutput) -> Result<CommandOutcome> {
     let item = ctx.queue().resolve(&args.target.id)?;
+    require_readable(ctx, &item.attempt)?;
     let attempt = &item.attempt;
 
     if out.json {

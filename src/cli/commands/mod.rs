@@ -12,6 +12,7 @@
 //! summary in `assets/help.ko.toml`.
 
 pub mod ask;
+pub mod ask_hub;
 pub mod audit;
 pub mod cancel;
 pub mod check;
@@ -41,6 +42,7 @@ pub mod pending;
 pub mod problems;
 pub mod profile;
 pub mod read_document;
+pub mod reassign;
 pub mod register;
 pub mod report;
 pub mod resend;

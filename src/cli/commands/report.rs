@@ -4,6 +4,7 @@ use crate::base::error::Result;
 use crate::base::phrase::Lang;
 use crate::cli::flags::IdArg;
 use crate::cli::output::{CliOutput, CommandOutcome};
+use crate::memory::reader::require_readable;
 use crate::queue::context::Context;
 use crate::queue::task::INTAKE;
 use crate::task::end_state::mark_task_read;
@@ -11,6 +12,9 @@ use crate::task::report::build_task_report;
 
 pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome> {
     let task = ctx.queue().resolve_task(&args.id)?;
+    if let Some(intake) = task.attempts().next() {
+        require_readable(ctx, intake)?;
+    }
     // English is what a locale gives by default, so it does not overrule the task's own language.
     let lang = if out.lang == Lang::Ko && !out.json {
         Lang::Ko

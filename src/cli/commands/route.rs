@@ -6,10 +6,13 @@ use crate::base::error::Result;
 use crate::base::id::{AgentName, RouteId};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::cli::output::{CliOutput, CommandOutcome};
+use crate::document::contract::Contract;
 use crate::document::guard::Guard;
 use crate::queue::context::Context;
 use crate::route::{Routing, RoutingCandidate, RoutingOutcome, RoutingTarget};
 use crate::task::intake::{preview_routing, routing_choices};
+use crate::task::model::reading::Reading;
+use crate::task::submit::{Submission, preview_submission};
 
 #[derive(clap::Args)]
 pub struct RouteArgs {
@@ -21,11 +24,28 @@ pub struct RouteArgs {
 }
 
 pub fn run(ctx: &Context, args: RouteArgs, out: CliOutput) -> Result<CommandOutcome> {
-    let routing = preview_routing(ctx, &args.text, args.to.as_deref())?;
+    let mut routing = preview_routing(ctx, &args.text, args.to.as_deref())?;
+    let mut reading = None;
+    if ctx.config.settings.hub.runner.is_some() {
+        let submission = Submission {
+            contract: Contract {
+                goal: args.text,
+                ..Contract::default()
+            },
+            to: args.to,
+            ..Submission::default()
+        };
+        let preview = preview_submission(ctx, &submission)?;
+        routing = preview.routing(ctx);
+        reading = preview.reading;
+    }
     if out.json {
-        out.print_json(&RouteJson::new(ctx, &routing, out.lang))?;
+        out.print_json(&RouteJson::new(ctx, &routing, reading.as_ref(), out.lang))?;
     } else {
         print_routing(&routing, out)?;
+        for line in reading.iter().flat_map(Reading::phrases) {
+            out.print_phrase(&line)?;
+        }
     }
     Ok(CommandOutcome::Yes)
 }
@@ -83,10 +103,12 @@ struct RouteJson<'a> {
     then: &'a [AgentName],
     capability: Option<&'a str>,
     guards: &'a [Guard],
+    /// What the hub's model proposed, if it did.
+    reading: Option<&'a Reading>,
 }
 
 impl<'a> RouteJson<'a> {
-    fn new(ctx: &Context, routing: &'a Routing, lang: Lang) -> Self {
+    fn new(ctx: &Context, routing: &'a Routing, reading: Option<&'a Reading>, lang: Lang) -> Self {
         let target = routing.target.as_ref();
         let choices = if target.is_none() {
             let ids = routing
@@ -107,6 +129,7 @@ impl<'a> RouteJson<'a> {
             then: target.map_or(&[], |target| &target.later_agents),
             capability: target.and_then(|target| target.capability.as_deref()),
             guards: &routing.guards,
+            reading,
         }
     }
 }

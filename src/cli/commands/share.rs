@@ -13,7 +13,7 @@ use crate::queue::context::Context;
 pub struct ShareArgs {
     /// The task, or one of its attempts
     id: String,
-    /// Make it confidential again
+    /// Make it confidential instead
     #[arg(long)]
     undo: bool,
 }
@@ -29,17 +29,15 @@ struct ShareJson<'a> {
 pub fn run(ctx: &Context, args: ShareArgs, out: CliOutput) -> Result<CommandOutcome> {
     let task = ctx.queue().resolve_task(&args.id)?;
     let id = &task.id;
-    let confidential = is_confidential(ctx, &task);
     let shared = !args.undo;
     set_shared(ctx, id, shared)?;
+    let confidential = is_confidential(ctx, &task);
     if out.json {
         out.print_json(&ShareJson {
             task_id: id,
             confidential,
             shared,
         })?;
-    } else if !confidential {
-        out.print_phrase(&say!("memory.not_confidential", id = id))?;
     } else if shared {
         out.print_phrase(&say!("memory.shared", id = id))?;
     } else {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::id::{AgentName, LaneName, RouteId, TaskId};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::checks::attempt_detail::attempt_digest;
@@ -14,13 +14,16 @@ use crate::cli::json::{HoldJson, WriteResult};
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::document::contract::{Contract, RouteType};
 use crate::document::plan::parse_plan;
+use crate::memory::audience::is_confidential;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::hold::Hold;
 use crate::queue::task::Task;
 use crate::task::graph::plan_outline;
+use crate::task::model::reading::Reading;
 use crate::task::submit::{
-    Submission, SubmittedTask, preview_contract, submission_warnings, submit_task,
+    Submission, SubmissionPreview, SubmittedTask, preview_submission, submission_warnings,
+    submit_task,
 };
 
 #[derive(clap::Args)]
@@ -49,6 +52,9 @@ pub struct SubmitArgs {
     /// The client whose work this is; no other client's tasks are given it as memory
     #[arg(long, value_name = "NAME")]
     client: Option<String>,
+    /// The runner to serve this task's agent [default: the agent's own]
+    #[arg(long, value_name = "NAME")]
+    runner: Option<String>,
     /// An agent to review the work on its own; may be repeated
     #[arg(long, value_name = "AGENT", value_parser = clap_parser(AgentName::new))]
     reviewer: Vec<AgentName>,
@@ -67,6 +73,11 @@ pub struct SubmitArgs {
     /// The MCP server passes this, so that a URL counts as an agent's
     #[arg(long, hide = true)]
     from_agent: bool,
+    /// The MCP server passes these two in place of files
+    #[arg(long, hide = true, requires = "from_agent")]
+    contract_text: Option<String>,
+    #[arg(long, hide = true, requires = "from_agent")]
+    plan_text: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -84,6 +95,9 @@ struct SubmitJson<'a> {
 struct DryRunJson<'a> {
     task_id: Option<&'a TaskId>,
     contract: &'a Contract,
+    why: &'a str,
+    /// What the hub's model proposed, if it did.
+    reading: Option<&'a Reading>,
 }
 
 pub fn run(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<CommandOutcome> {
@@ -101,11 +115,19 @@ pub fn run(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<CommandOut
         ..Submission::default()
     };
     if args.dry_run {
-        print_contract(&preview_contract(ctx, &submission)?, out)?;
+        print_preview(ctx, &preview_submission(ctx, &submission)?, out)?;
         return Ok(CommandOutcome::Yes);
     }
 
-    let submitted = submit_task(ctx, &submission)?;
+    report_submitted(ctx, &submit_task(ctx, &submission)?, out)
+}
+
+/// Prints the task that has been made, and what may keep it from running.
+pub fn report_submitted(
+    ctx: &Context,
+    submitted: &SubmittedTask,
+    out: CliOutput,
+) -> Result<CommandOutcome> {
     if !ctx.config.settings.runs_lane(&LaneName::main()) {
         out.warn(&say!("cli.runs_nothing"));
     }
@@ -113,9 +135,9 @@ pub fn run(ctx: &Context, args: SubmitArgs, out: CliOutput) -> Result<CommandOut
         out.warn(&warning);
     }
     if out.json {
-        out.print_json(&submit_json(ctx, &submitted, out.lang))?;
+        out.print_json(&submit_json(ctx, submitted, out.lang))?;
     } else {
-        print_submitted(&submitted, out)?;
+        print_submitted(ctx, submitted, out)?;
     }
     Ok(CommandOutcome::Yes)
 }
@@ -126,6 +148,12 @@ fn contract_from_args(args: &SubmitArgs) -> Result<Contract> {
         Some(file) => parse_file_or_stdin(file, Contract::parse)?,
         None => Contract::default(),
     };
+    if let Some(text) = &args.contract_text {
+        contract = Contract::parse(text).map_err(|error| Error::invalid(error.cause))?;
+    }
+    if let Some(text) = &args.plan_text {
+        contract.steps = parse_plan(text).map_err(|error| Error::invalid(error.cause))?;
+    }
     if let Some(file) = &args.plan {
         contract.steps = parse_file_or_stdin(file, parse_plan)?;
     }
@@ -142,6 +170,7 @@ fn contract_from_args(args: &SubmitArgs) -> Result<Contract> {
     }
 
     contract.action = args.action.clone().or(contract.action);
+    contract.runner = args.runner.clone().or(contract.runner);
     contract.client = args.client.clone().or(contract.client);
     contract.request_source = args.request_source.clone().or(contract.request_source);
     contract.requested_by = args.requested_by.clone().or(contract.requested_by);
@@ -154,11 +183,22 @@ fn contract_from_args(args: &SubmitArgs) -> Result<Contract> {
     Ok(contract)
 }
 
-fn print_contract(contract: &Contract, out: CliOutput) -> Result<()> {
+fn print_preview(ctx: &Context, preview: &SubmissionPreview, out: CliOutput) -> Result<()> {
+    let contract = &preview.draft.contract;
+    let intake = &preview.draft.intake;
+    let why = intake.routing_reason(out.lang);
+    if !out.json && ctx.config.settings.hub.runner.is_some() {
+        out.warn(&Phrase::verbatim(why));
+        if let Some(question) = &intake.question {
+            out.warn(&say!("model.question", what = question));
+        }
+    }
     if out.json {
         out.print_json(&DryRunJson {
             task_id: contract.task_id.as_ref(),
             contract,
+            why,
+            reading: preview.reading.as_ref(),
         })
     } else {
         out.print_escaped(&contract.to_yaml())
@@ -187,7 +227,7 @@ fn submit_json<'a>(ctx: &Context, submitted: &'a SubmittedTask, lang: Lang) -> S
 }
 
 /// Prints the task's id and why it was routed so, and then its hold or else its plan.
-fn print_submitted(submitted: &SubmittedTask, out: CliOutput) -> Result<()> {
+fn print_submitted(ctx: &Context, submitted: &SubmittedTask, out: CliOutput) -> Result<()> {
     let task = &submitted.task;
     if submitted.reused {
         out.print_phrase(&say!("cli.task_reused", id = &task.id))?;
@@ -195,10 +235,18 @@ fn print_submitted(submitted: &SubmittedTask, out: CliOutput) -> Result<()> {
         out.print_phrase(&say!("cli.task_made", id = &task.id))?;
     }
     out.print_phrase(&Phrase::verbatim(task.routing_reason(out.lang)))?;
+    if let Some(client) = &task.contract.client {
+        out.print_phrase(&say!("memory.for_client", client = client))?;
+    } else if is_confidential(ctx, task) {
+        out.print_phrase(&say!("memory.confidential"))?;
+    }
     if let Some(id) = &task.intake.waits_for {
         out.print_phrase(&say!("hub.waits_for", id = id))?;
     }
 
+    if task.intake.awaits_reading {
+        return Ok(());
+    }
     let Some((_, hold)) = first_hold(task) else {
         return out.print_phrase(&Phrase::verbatim(plan_outline(task)));
     };

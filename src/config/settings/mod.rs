@@ -122,6 +122,10 @@ pub struct ReviewSettings {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HubSettings {
+    /// The runner whose model reads requests and sums up results. Without one, rules do both.
+    pub runner: Option<String>,
+    /// How long that model may take over one answer.
+    pub timeout: DurationSetting,
     /// A task that has been delegated this many times over waits for a person.
     #[serde(deserialize_with = "deserialize_count")]
     pub max_depth: NonZeroU16,
@@ -135,6 +139,8 @@ pub struct HubSettings {
 impl Default for HubSettings {
     fn default() -> Self {
         Self {
+            runner: None,
+            timeout: DurationSetting(Duration::from_secs(90)),
             max_depth: DEFAULT_MAX_DEPTH,
             breaker_failures: DEFAULT_BREAKER_FAILURES,
             breaker_cooldown: DurationSetting(Duration::from_secs(60)),

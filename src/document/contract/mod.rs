@@ -52,6 +52,9 @@ pub struct Contract {
     pub assigned_profile: Option<AgentName>,
     pub route: Option<RouteId>,
     pub capability: Option<String>,
+    /// The runner that serves the task's agent in place of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runner: Option<String>,
     pub route_type: Option<RouteType>,
     /// The agents that follow the first. `None` leaves them to the route.
     pub then: Option<Vec<AgentName>>,

@@ -48,6 +48,7 @@ impl Contract {
             assigned_profile: fields.parsed("assigned_profile", AgentName::new)?,
             route: fields.parsed("route", RouteId::new)?,
             capability: fields.text("capability")?,
+            runner: fields.text("runner")?,
             route_type: fields.word("route_type")?,
             then: fields.agents("then")?,
             reviewers: fields.agents("reviewers")?.unwrap_or_default(),

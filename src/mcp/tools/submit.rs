@@ -21,6 +21,8 @@ pub struct SubmitInput {
     request_source: Option<String>,
     requested_by: Option<String>,
     client: Option<String>,
+    contract: Option<String>,
+    plan: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -66,6 +68,8 @@ pub async fn call(server: &McpServer, input: SubmitInput) -> ToolResult<SubmitOu
             "request-source",
             input.request_source.as_deref().unwrap_or("mcp"),
         )
+        .optional_flag("contract-text", input.contract)
+        .optional_flag("plan-text", input.plan)
         .optional_flag("client", input.client)
         .optional_flag("requested-by", input.requested_by)
         .repeated_flag("input", &input.inputs)

@@ -11,7 +11,7 @@ use crate::memory::access::{Caller, MemoryAccess};
 use crate::memory::audience::is_attempt_confidential;
 use crate::memory::input::{MAX_QUOTED_CHARS, check_text_length};
 use crate::memory::project::resolve_project_name;
-use crate::memory::reader::MemoryReader;
+use crate::memory::reader::{MemoryReader, WithheldReason};
 use crate::queue::context::Context;
 
 const MAX_KEY_BYTES: usize = 200;
@@ -21,7 +21,7 @@ pub fn list_facts(ctx: &Context) -> Result<Vec<SharedFact>> {
     let access = MemoryAccess::of_caller(ctx)?;
     let reader = MemoryReader::for_caller(ctx)?;
     let mut facts = load_facts(&ctx.workspace, &access)?;
-    facts.retain(|fact| reader.may_read_fact(fact));
+    facts.retain(|fact| reader.why_fact_is_withheld(fact).is_none());
     Ok(facts)
 }
 
@@ -81,10 +81,13 @@ fn change_fact(
     let caller = Caller::identify(ctx)?;
     let access = caller.access(ctx);
     let mut confidential_to = None;
+    let mut request_id = None;
     if let Caller::Worker(worker) = &caller {
         let attempt = worker.item.as_ref().map(|item| &item.attempt);
         let confidential = attempt.filter(|attempt| is_attempt_confidential(ctx, attempt));
         confidential_to = confidential.map(|attempt| attempt.id.to_string());
+        let step = attempt.filter(|attempt| attempt.hub_task().is_some());
+        request_id = step.map(|attempt| attempt.id.to_string());
         check_keeps_its_readers(ctx, key, confidential_to.is_some())?;
     }
     let (author, project) = match caller {
@@ -98,6 +101,7 @@ fn change_fact(
         at: Timestamp::now(),
         project: project.as_deref(),
         confidential_to: confidential_to.as_deref(),
+        request_id: request_id.as_deref(),
     };
     match apply_fact_change(&ctx.workspace, &access, key, &change)? {
         Some(fact) => Ok(fact),
@@ -114,7 +118,13 @@ fn check_keeps_its_readers(ctx: &Context, key: &str, is_confidential: bool) -> R
         return Ok(());
     };
     let would_hide_it = is_confidential && fact.confidential_to.is_none();
-    if would_hide_it || !MemoryReader::for_caller(ctx)?.may_read_fact(fact) {
+    let reason = MemoryReader::for_caller(ctx)?.why_fact_is_withheld(fact);
+    if would_hide_it
+        || matches!(
+            reason,
+            Some(WithheldReason::Confidential | WithheldReason::ForPublic)
+        )
+    {
         return Err(Error::refused(say!(
             "error.fact_of_other_audience",
             key = &fact.key

@@ -18,6 +18,9 @@ pub struct SharedFact {
     /// The time as the file spells it.
     pub updated_at: Option<String>,
     pub project: Option<String>,
+    /// The step of a task whose worker set it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
     /// The confidential request whose worker set it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confidential_to: Option<String>,
@@ -33,6 +36,7 @@ pub enum FactField {
     UpdatedBy,
     UpdatedAt,
     Project,
+    Request,
     ConfidentialTo,
 }
 
@@ -50,6 +54,7 @@ impl SharedFact {
             updated_by: FactField::UpdatedBy.text_in(fields),
             updated_at: FactField::UpdatedAt.text_in(fields),
             project: FactField::Project.text_in(fields),
+            request_id: FactField::Request.text_in(fields),
             confidential_to: FactField::ConfidentialTo.text_in(fields),
             ..Self::from_value(key, value, raw_fields.get(value_key))
         }
@@ -66,6 +71,7 @@ impl SharedFact {
             updated_by: None,
             updated_at: None,
             project: None,
+            request_id: None,
             confidential_to: None,
             line: 0,
         }
@@ -146,6 +152,7 @@ impl FactField {
                 "timestamp",
             ],
             Self::Project => &["project", "프로젝트"],
+            Self::Request => &["set_in"],
             Self::ConfidentialTo => &["confidential_to"],
         }
     }

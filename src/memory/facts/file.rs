@@ -51,7 +51,8 @@ pub struct FactChange<'a> {
     pub at: Timestamp,
     /// `None` leaves the fact with whichever project has it.
     pub project: Option<&'a str>,
-    /// `None` makes the fact one that all tasks may read.
+    /// With neither of these two, all tasks may read the fact.
+    pub request_id: Option<&'a str>,
     pub confidential_to: Option<&'a str>,
 }
 
@@ -126,10 +127,14 @@ fn set_member(
     if let Some(project) = change.project {
         updates.push((FactField::Project, project));
     }
-    match change.confidential_to {
-        Some(request) => updates.push((FactField::ConfidentialTo, request)),
-        None => {
-            let name = FactField::ConfidentialTo.key_in(&fields).to_owned();
+    for (field, request) in [
+        (FactField::Request, change.request_id),
+        (FactField::ConfidentialTo, change.confidential_to),
+    ] {
+        if let Some(request) = request {
+            updates.push((field, request));
+        } else {
+            let name = field.key_in(&fields).to_owned();
             raw_fields.remove(&name);
             fields.remove(&name);
         }

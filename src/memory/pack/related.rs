@@ -78,6 +78,8 @@ fn best_entries(
         let Some(located) = located else { continue };
         match earlier_work.validity(&located.entry) {
             WorkValidity::Valid(_) | WorkValidity::Unknown => best.push(located.clone()),
+            WorkValidity::Withheld(id, _) if withheld.iter().any(|work| work.request_id == *id) => {
+            }
             WorkValidity::Withheld(request_id, reason)
                 if withheld.len() < MAX_LISTED_AS_WITHHELD =>
             {
@@ -157,7 +159,10 @@ impl<'a> EarlierWork<'a> {
 
     fn validity(&mut self, entry: &JournalEntry) -> &WorkValidity {
         let Some(Ok(id)) = entry.request_id.as_deref().map(RequestId::new) else {
-            return &WorkValidity::Unknown;
+            return match self.reader.why_entry_is_withheld(entry) {
+                Some(_) => &WorkValidity::Excluded,
+                None => &WorkValidity::Unknown,
+            };
         };
         self.cache
             .entry(id)

@@ -22,7 +22,7 @@ use crate::memory::pages::{SKILLS_DIR, load_pages_under};
 use crate::memory::project::{attempt_project, page_project};
 use crate::memory::rank::{KeywordCounts, MemoryPassage, MemorySource};
 use crate::memory::reader::MemoryReader;
-use crate::memory::skills::agent_skill_pages;
+use crate::memory::skills::{agent_skill_pages, skills_on_topic};
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, current_worker_item};
 use crate::queue::records::read_request_text;
@@ -107,7 +107,7 @@ fn compose_pack(ctx: &Context, attempt: &Attempt, request: &str) -> Result<Conte
     let mut withheld = Vec::new();
     let mut candidates = PackCandidates {
         lessons: lesson_passages(ctx, attempt, &access, &mut corpus.problems),
-        skills: skill_passages(ctx, attempt, &access, &mut corpus.problems),
+        skills: skill_passages(ctx, attempt, &access, &keywords, &mut corpus.problems),
         facts: facts_passage(ctx, &mut corpus),
         related: related_passages(ctx, attempt, &mut corpus, &mut withheld),
     };
@@ -170,23 +170,25 @@ fn lesson_passages(
     passages
 }
 
-/// Returns the pages of the skills that the registry gives to the attempt's agent.
+/// Returns the pages of the skills that the registry gives to the attempt's agent, and then those
+/// that are on the request's topic.
 fn skill_passages(
     ctx: &Context,
     attempt: &Attempt,
     access: &MemoryAccess,
+    keywords: &Keywords,
     problems: &mut Vec<FileProblem>,
 ) -> Vec<MemoryPassage> {
-    let name = attempt_agent(ctx, attempt);
-    let Some(agent) = name.and_then(|name| ctx.config.registry.agent(&name)) else {
-        return Vec::new();
-    };
-    if agent.skills.is_empty() {
-        return Vec::new();
-    }
-
     let skills = load_pages_under(&ctx.workspace, SKILLS_DIR, problems);
-    agent_skill_pages(&ctx.workspace, agent, &skills, problems)
+    let name = attempt_agent(ctx, attempt);
+    let mut pages = match name.and_then(|name| ctx.config.registry.agent(&name)) {
+        Some(agent) if !agent.skills.is_empty() => {
+            agent_skill_pages(&ctx.workspace, agent, &skills, problems)
+        }
+        _ => Vec::new(),
+    };
+    pages.extend(skills_on_topic(&skills, &pages, keywords));
+    pages
         .into_iter()
         .filter(|page| access.can_see(page_project(ctx, page).as_deref()))
         .map(|page| MemoryPassage {
@@ -208,7 +210,7 @@ fn facts_passage(ctx: &Context, corpus: &mut SearchCorpus) -> Option<MemoryPassa
             return None;
         }
     };
-    facts.retain(|fact| corpus.reader.may_read_fact(fact));
+    facts.retain(|fact| corpus.reader.why_fact_is_withheld(fact).is_none());
     let mut lines: Vec<String> = facts.iter().map(SharedFact::summary_line).collect();
     lines.sort_by_cached_key(|line| {
         Reverse(KeywordCounts::count(corpus.keywords, [line.as_str()]).distinct_keywords())

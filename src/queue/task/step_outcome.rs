@@ -102,10 +102,17 @@ fn disposition_by_person(attempt: &Attempt) -> Option<Disposition> {
 }
 
 fn intake_disposition(intake: &Intake) -> Disposition {
+    if intake.awaits_reading && intake.flaw.is_none() {
+        return Disposition::Working;
+    }
+
     let mut reasons = Vec::new();
+    if let Some(question) = &intake.question {
+        reasons.push(HoldReason::OpenQuestions(vec![question.clone()]));
+    }
     if let Some(choices) = &intake.choices {
         reasons.push(HoldReason::Unrouted(choices.clone()));
-    } else {
+    } else if intake.question.is_none() {
         let open_guards = intake
             .guards
             .iter()

@@ -113,6 +113,8 @@ pub fn resolve_for_attempt<'a>(
     let is_review_by_rules = attempt.assignment().is_some_and(|step| step.by_rules);
     let runner = if is_review_by_rules {
         runner_choice::resolve_by_name(config, runner_choice::REVIEW, agent.as_ref())
+    } else if let Some(name) = attempt.assignment().and_then(|step| step.runner.as_ref()) {
+        runner_choice::resolve_by_name(config, name, agent.as_ref())
     } else {
         runner_choice::resolve_for_agent(config, agent.as_ref())
     };

@@ -28,7 +28,7 @@ use workspace::diagnose_workspace;
 vocabulary! {
     DoctorArea in "area" {
         Workspace = "workspace", Runner = "runner", Agent = "agent", Project = "project",
-        Route = "route", Judge = "judge", Command = "command"
+        Route = "route", Judge = "judge", Hub = "hub", Command = "command"
     }
 }
 
@@ -121,6 +121,13 @@ pub fn run_doctor(ctx: &Context, boot: bool, on_check: &mut dyn FnMut(DoctorChec
             vec![diagnose_judge(ctx, choice)],
         );
     }
+    if let Some(name) = &config.settings.hub.runner {
+        let finding = match resolve_judge_runner(config, name) {
+            Ok(_) => Finding::ok(say!("model.ready")),
+            Err(problem) => Finding::failed(problem),
+        };
+        report(DoctorArea::Hub, name, vec![finding]);
+    }
     for (key, line) in config.settings.commands() {
         // A runner's command has been checked with its runner.
         if !key.starts_with("runners.") {
@@ -175,10 +182,14 @@ fn runners_to_check(config: &Config, agents: &[AgentName]) -> BTreeSet<RunnerNam
             names.insert(runner.name);
         }
     }
-    if let Some(JudgeChoice::Runner(name)) = &config.settings.evidence.judge
-        && let Ok(runner) = resolve_judge_runner(config, name)
-    {
-        names.insert(runner.name);
+    let judge = match &config.settings.evidence.judge {
+        Some(JudgeChoice::Runner(name)) => Some(name),
+        _ => None,
+    };
+    for name in judge.into_iter().chain(&config.settings.hub.runner) {
+        if let Ok(runner) = resolve_judge_runner(config, name) {
+            names.insert(runner.name);
+        }
     }
     names
 }

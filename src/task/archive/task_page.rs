@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::Result;
 use crate::base::phrase::{Lang, Phrase, say};
-use crate::base::text::to_blockquote;
+use crate::base::text::{escape_for_terminal_line, to_blockquote};
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::{load_detail, read_pasteable_text};
 use crate::checks::attempt_evidence::load_evidence;
+use crate::checks::marked::deliverable_title;
 use crate::document::contract::Contract;
 use crate::document::decision::HoldKind;
+use crate::memory::audience::is_confidential;
 use crate::memory::reader::MemoryReader;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::Bundle;
@@ -20,7 +22,7 @@ use crate::risk::Masking;
 use crate::run::runners::extract::word_stems;
 use crate::task::report::render_timeline;
 use crate::task::request::remove_repeats;
-use crate::wiki::files;
+use crate::wiki::files::{self, IndexListing};
 use crate::wiki::filing::{WIKI_LOGS_DIR, write_wiki_page};
 use crate::wiki::page::WikiPageDraft;
 
@@ -48,9 +50,11 @@ pub fn write_task_wiki_page(
     let (folder, name) = files::resolve_page_location(&ctx.workspace, place, &task.id)?;
 
     let first_attempt = task.attempts().next();
+    let title = page_title(ctx, task, progress)?;
     let page = WikiPageDraft {
         sections: page_sections(ctx, task, progress)?,
-        title: contract.title(),
+        listing: Some(index_listing(ctx, task, progress, &title)),
+        title,
         created_at: first_attempt.map(Attempt::created_at).unwrap_or_default(),
         is_final: matches!(
             progress,
@@ -77,6 +81,38 @@ pub fn write_task_wiki_page(
         ));
     }
     Ok(notes)
+}
+
+/// Returns the deliverable's own title, or else the request's.
+fn page_title(ctx: &Context, task: &Task, progress: TaskProgress) -> Result<String> {
+    for work in work_to_show(task, progress) {
+        if let Some(title) = deliverable_title(&load_detail(ctx, work)?) {
+            return Ok(ctx.config.redactor().redact(&title, Masking::PrivateData));
+        }
+    }
+    Ok(task.contract.title())
+}
+
+/// The index is the first page that anyone opens, so it shows confidential work by its id alone.
+fn index_listing(ctx: &Context, task: &Task, progress: TaskProgress, title: &str) -> IndexListing {
+    let contract = &task.contract;
+    let owner = contract
+        .route
+        .as_deref()
+        .or(contract.assigned_profile.as_deref());
+    let group = match owner {
+        Some(name) if progress != TaskProgress::Stopped => name,
+        _ => progress.name(),
+    };
+    let title = if is_confidential(ctx, task) {
+        task.id.to_string()
+    } else {
+        escape_for_terminal_line(title)
+    };
+    IndexListing {
+        title,
+        group: group.to_owned(),
+    }
 }
 
 fn page_sections(ctx: &Context, task: &Task, progress: TaskProgress) -> Result<Vec<String>> {
@@ -179,7 +215,7 @@ fn page_fields(task: &Task, progress: TaskProgress) -> Vec<(&'static str, String
 }
 
 /// Returns the paths and titles of the pages to link to: first those that the contract names, and
-/// then those with similar titles. Only pages that the index lists before `own_name` count,
+/// then those with similar titles. Only pages that the index lists count,
 /// and only those that the task may read, since a link shows a title.
 fn related_pages(ctx: &Context, task: &Task, own_name: &str) -> Vec<(PathBuf, String)> {
     let workspace = &ctx.workspace;
@@ -189,7 +225,7 @@ fn related_pages(ctx: &Context, task: &Task, own_name: &str) -> Vec<(PathBuf, St
     let mut scored = Vec::new();
     for (path, title) in files::list_indexed_pages(workspace) {
         if is_page_named(&path, own_name) {
-            break;
+            continue;
         }
         let score = if is_named_in_contract(&path, contract) {
             usize::MAX

@@ -10,7 +10,7 @@ use crate::base::text::to_code_block;
 use crate::document::header::DocumentHeader;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
-use crate::wiki::files::{self, WIKI_DIR};
+use crate::wiki::files::{self, IndexEntry, WIKI_DIR};
 use crate::wiki::filing::write_wiki_page;
 use crate::wiki::page::WikiPageDraft;
 use crate::workspace::Workspace;
@@ -53,6 +53,7 @@ fn archive_input(ctx: &Context, attempt: &Attempt, path: &Path, lang: Lang) -> R
         lang,
         created_at: attempt.created_at(),
         is_final: true,
+        listing: None,
         tags: Vec::new(),
         fields: vec![("source", path.display().to_string())],
         // The text goes in a code block, because its links and headings mean nothing in the wiki.
@@ -67,12 +68,15 @@ fn archive_input(ctx: &Context, attempt: &Attempt, path: &Path, lang: Lang) -> R
     ))
 }
 
-/// Indexes the pages that the index lacks. Returns what it did, and then the faults that only the
+/// Mends and indexes the pages. Returns what it did, and then the faults that only the
 /// pages' authors can mend.
 pub fn tidy_wiki(workspace: &Workspace) -> Result<Vec<Phrase>> {
     let mut pages = Vec::new();
     let mut faults = Vec::new();
-    for path in files::list_pages(workspace) {
+    let mut mended = Vec::new();
+    let all_pages: Vec<_> = files::list_pages(workspace).collect();
+    for path in all_pages.iter().cloned() {
+        mended.extend(files::mend_page(workspace, &path, &all_pages)?);
         let Ok(text) = workspace.read_text(&path) else {
             continue;
         };
@@ -83,7 +87,7 @@ pub fn tidy_wiki(workspace: &Workspace) -> Result<Vec<Phrase>> {
                 target = target.display()
             ));
         }
-        if files::is_index_or_log(&path) {
+        if files::is_index_or_log(&path) || files::is_unfinished_page(&text) {
             continue;
         }
 
@@ -91,14 +95,19 @@ pub fn tidy_wiki(workspace: &Workspace) -> Result<Vec<Phrase>> {
         if !header.has_frontmatter() {
             faults.push(say!("hub.no_frontmatter", page = path.display()));
         }
-        let title = header.title().unwrap_or_else(|| path.display().to_string());
-        pages.push((path, title));
+        // A task's page may be confidential, so one that the index has lost goes back by its id.
+        let title = files::inline_field(&text, "task_id")
+            .map(str::to_owned)
+            .or(header.title());
+        let title = title.unwrap_or_else(|| path.display().to_string());
+        pages.push(IndexEntry::by_folder(path, title));
     }
 
     let mut notes = vec![say!("hub.looked_at", n = pages.len())];
     for page in files::add_pages_to_index(workspace, &pages)? {
         notes.push(say!("hub.indexed", page = page.display()));
     }
+    notes.extend(mended);
     notes.extend(faults);
     Ok(notes)
 }

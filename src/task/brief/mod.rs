@@ -34,6 +34,7 @@ use crate::document::plan::Step;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::task::Task;
+use crate::risk::Masking;
 use context::context_lines;
 use earlier_step::render_handover;
 use method::{answer_instructions, route_template_text};
@@ -53,7 +54,10 @@ pub fn write_step_request(ctx: &Context, task: &Task, start: &StepStart) -> Resu
         && start.reason != StartReason::Due
     {
         let brief = render_rework_brief(ctx, task, previous, &id, &start.reason)?;
-        with_added_inputs(&brief, &task.added_inputs())
+        with_added_inputs(
+            &without_agents_secrets(ctx, task, &brief),
+            &task.added_inputs(),
+        )
     } else {
         let after = &start.ticket.after;
         let predecessors: Vec<&Attempt> = after.iter().filter_map(|id| task.attempt(id)).collect();
@@ -77,6 +81,29 @@ pub fn write_step_request(ctx: &Context, task: &Task, start: &StepStart) -> Resu
     };
     write_task_request(&ctx.workspace, task, request)?;
     Ok(())
+}
+
+/// Masks the secrets on the lines that quote an agent's work. The operator's own lines stay.
+fn without_agents_secrets(ctx: &Context, task: &Task, brief: &str) -> String {
+    let mut typed = vec![task.contract.goal.as_str()];
+    typed.extend(task.contract.context.iter().map(String::as_str));
+    let decisions = task.attempts().flat_map(Attempt::instructing_decisions);
+    let notes: Vec<String> = decisions
+        .map(|recorded| recorded.decision.note.clone())
+        .collect();
+    typed.extend(notes.iter().map(String::as_str));
+
+    let redactor = ctx.config.redactor();
+    let mut masked = String::new();
+    for line in brief.split_inclusive('\n') {
+        let words = line.trim_start_matches(['>', '#', '-', ' ']).trim_end();
+        if typed.iter().any(|text| text.contains(words)) {
+            masked += line;
+        } else {
+            masked += &redactor.redact(line, Masking::Secrets);
+        }
+    }
+    masked
 }
 
 /// Returns the inputs that the operator named for the task or the step, and that exist.

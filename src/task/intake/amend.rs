@@ -4,7 +4,10 @@
 use super::guards::guards_in_text;
 use super::input_scan::{can_steps_open, scan_inputs};
 use super::write::contract_file_digest;
-use super::{IntakeDraft, IntakeOptions, plan_intake, write_intake};
+use super::{
+    IntakeDraft, IntakeOptions, await_reading, keep_guards, plan_intake, plan_with_answer,
+    write_intake,
+};
 use crate::base::error::Result;
 use crate::document::contract::Contract;
 use crate::document::decision::{Decision, DecisionVerb};
@@ -16,6 +19,8 @@ use crate::queue::line_authors::note_without_quoted_claims;
 use crate::queue::task::load::CONTRACT_FILE;
 use crate::queue::task::{INTAKE, Task};
 use crate::task::follow_up::{FollowUpWait, has_awaited_task_ended, poll_awaited_task};
+use crate::task::learning::learn_target;
+use crate::task::model::reading::recorded_answer;
 use crate::task::request::remove_repeats;
 use crate::workspace::PathLookup;
 
@@ -24,7 +29,10 @@ pub fn redo_intake_if_needed(ctx: &Context, task: &Task) -> Result<bool> {
     if task.has_ended() || task.released_result().is_some() {
         return Ok(false);
     }
-    if is_contract_edited(ctx, task) || has_awaited_task_ended(ctx, task)? {
+    let has_reading = task.intake.awaits_reading
+        && task.intake.flaw.is_none()
+        && recorded_answer(ctx, task).is_some();
+    if has_reading || is_contract_edited(ctx, task) || has_awaited_task_ended(ctx, task)? {
         redo_intake(ctx, task)?;
         return Ok(true);
     }
@@ -58,6 +66,15 @@ pub fn redo_intake(ctx: &Context, task: &Task) -> Result<()> {
             },
         },
     };
+    let is_now_placed = task.intake.choices.is_some() && draft.intake.choices.is_none();
+    if is_now_placed && decision_on_intake(task).is_some() {
+        let placed = Task {
+            contract: draft.contract.clone(),
+            intake: draft.intake.clone(),
+            ..task.clone()
+        };
+        learn_target(ctx, &placed)?;
+    }
     write_intake(&ctx.workspace, &task.id, draft, Some(task))
 }
 
@@ -87,7 +104,16 @@ fn replan_intake(ctx: &Context, task: &Task) -> Result<IntakeDraft> {
         routing_answer,
         ..IntakeOptions::default()
     };
-    let mut draft = plan_intake(ctx, contract, options)?;
+    let mut draft = if !task.intake.awaits_reading {
+        plan_intake(ctx, contract, options)?
+    } else if let Some(answer) = recorded_answer(ctx, task) {
+        plan_with_answer(ctx, contract, &answer)?
+    } else {
+        let by_rules = plan_intake(ctx, contract.clone(), options)?;
+        let runner = ctx.config.settings.hub.runner.as_deref();
+        await_reading(contract, by_rules, false, runner.unwrap_or_default())
+    };
+    keep_guards(&mut draft, task.intake.kept_guards.clone());
     match wait {
         FollowUpWait::Pending => draft.intake.waits_for = task.intake.waits_for.clone(),
         FollowUpWait::Finished => {}
@@ -194,11 +220,6 @@ fn new_guards_in_decisions(ctx: &Context, task: &Task) -> Option<Vec<Guard>> {
 pub fn new_guards_in_note(ctx: &Context, task: &Task, note: &str) -> Vec<Guard> {
     let note = note_without_quoted_claims(note);
     let mut guards = guards_in_text(ctx, &note, task.contract.assigned_profile.as_ref());
-    guards.retain(|guard| !task.intake.guards.iter().any(|known| covers(known, guard)));
+    guards.retain(|guard| !task.intake.guards.iter().any(|known| known.covers(guard)));
     guards
-}
-
-/// Whether `known` is the same guard as `other`, or guards the same act.
-fn covers(known: &Guard, other: &Guard) -> bool {
-    known == other || (known.guarded_act().is_some() && known.guarded_act() == other.guarded_act())
 }

@@ -2,7 +2,7 @@
 
 use super::is_builder;
 use crate::base::error::{Error, Result};
-use crate::base::phrase::say;
+use crate::base::phrase::{Phrase, say};
 use crate::base::text::closest_match;
 use crate::base::vocabulary::{Risk, Vocabulary};
 use crate::config::registry::{Registry, Route};
@@ -143,11 +143,12 @@ fn apply_general_defaults(contract: &mut Contract) {
     let lang = contract.lang();
     contract.request_source.get_or_insert_with(|| "cli".into());
 
-    let (strictness, verification) = if has_sources(contract) {
-        (GateStrictness::Strict, say!("brief.cited"))
+    let strictness = if has_sources(contract) {
+        GateStrictness::Strict
     } else {
-        (GateStrictness::Advisory, say!("brief.answered"))
+        GateStrictness::Advisory
     };
+    let verification = default_verification(contract);
     contract.evidence.get_or_insert(strictness);
     fill_list(&mut contract.verification, [verification.text(lang)]);
     fill_list(&mut contract.input_urls, urls_in(&contract.goal));
@@ -166,6 +167,14 @@ fn apply_general_defaults(contract: &mut Contract) {
 
     let stop_conditions = StopCondition::ALL.iter().map(|stop| stop.name().to_owned());
     fill_list(&mut contract.stop_conditions, stop_conditions);
+}
+
+pub fn default_verification(contract: &Contract) -> Phrase {
+    if has_sources(contract) {
+        say!("brief.cited")
+    } else {
+        say!("brief.answered")
+    }
 }
 
 /// Whether the task has an input that must be cited. The earlier result that a follow-up is given

@@ -8,11 +8,15 @@
 //! 4. [`build_plan`] lays out the steps and their reviews.
 //! 5. [`precheck`] checks the inputs, which [`input_scan`] reads, and that the task stays within one project.
 //!
+//! With a model for the hub, [`by_model`] takes these steps again once it has read the request.
+//!
 //! [`write_intake`] then stores the draft, which makes it a task. [`amend`] does both again when
 //! something that the intake rests on has changed.
 
 pub mod amend;
+mod by_model;
 mod defaults;
+mod due_date;
 mod guards;
 pub(super) mod input_scan;
 mod precheck;
@@ -40,6 +44,8 @@ use guards::find_guards;
 use precheck::{intake_stops, task_project};
 use routing::{choices_if_unrouted, route_contract};
 
+pub(super) use by_model::{add_to_defaults, await_reading, keep_guards, plan_with_answer};
+pub(super) use due_date::find_due_date;
 pub(super) use precheck::check_added_inputs;
 pub use routing::{preview_routing, routing_choices};
 
@@ -58,6 +64,8 @@ pub(super) struct IntakeOptions<'a> {
     pub to: Option<&'a str>,
     /// The operator's answer to the question of who should take the task.
     pub routing_answer: Option<&'a str>,
+    /// Whether the operator is asked who should take it, whatever its words are.
+    pub is_for_nobody: bool,
     /// The task whose worker is submitting this one.
     pub parent: Option<&'a Task>,
 }
@@ -67,7 +75,14 @@ pub(super) fn plan_intake(
     mut contract: Contract,
     options: IntakeOptions,
 ) -> Result<IntakeDraft> {
-    let routing = route_contract(ctx, &contract, options.to, options.routing_answer)?;
+    let mut routing = route_contract(ctx, &contract, options.to, options.routing_answer)?;
+    if options.is_for_nobody {
+        routing.target = None;
+        routing.candidates.clear();
+    }
+    if let Some(name) = &contract.runner {
+        runner_choice::resolve_by_name(&ctx.config, name, None).map_err(Error::invalid)?;
+    }
     let target = routing.target.as_ref();
     let mut guards = find_guards(ctx, &contract, &routing)?;
     let triggers = risk::find_triggers_in_request(&ctx.config.policy, &contract.goal);
@@ -116,12 +131,15 @@ pub(super) fn plan_intake(
         steps,
         waits_for: None,
         approved_guards: Vec::new(),
+        awaits_reading: false,
+        kept_guards: Vec::new(),
+        question: None,
     };
     Ok(IntakeDraft { contract, intake })
 }
 
 /// Whether the task only puts existing work up for approval, so that no agent runs.
-fn is_approval_only(contract: &Contract) -> bool {
+pub(super) fn is_approval_only(contract: &Contract) -> bool {
     contract.route_type == Some(RouteType::ApprovalOnly)
 }
 

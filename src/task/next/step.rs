@@ -125,6 +125,11 @@ fn step_assignment(task: &Task, step: &Step, faults: Vec<ReworkFault>) -> StepAs
         kind: step.kind,
         evidence: evidence.unwrap_or(GateStrictness::Off),
         by_rules: step.by_rules,
+        runner: task
+            .contract
+            .runner
+            .clone()
+            .filter(|_| step.agent == task.contract.assigned_profile),
         outward: task.contract.approval_required,
         can_ask: step.asks.is_some(),
         granted: task.granted_acts(),

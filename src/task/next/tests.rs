@@ -154,6 +154,9 @@ fn task_from(shapes: &[StepShape], flags: [bool; 6]) -> SimulatedTask {
     let mut intake = Intake {
         waits_for: None,
         approved_guards: Vec::new(),
+        awaits_reading: false,
+        kept_guards: Vec::new(),
+        question: None,
         contract_sha256: Digest::from_content(""),
         why: Default::default(),
         choices: None,

@@ -7,8 +7,11 @@ use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::truncate_chars;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
 use crate::checks::attempt_evidence::{AttemptEvidence, load_evidence};
+use crate::checks::marked::deliverable_title;
 use crate::document::decision::EvidencePackage;
 use crate::document::handoff::HandoffField;
+use crate::document::header::DocumentHeader;
+use crate::document::header::line::strip_markdown;
 use crate::document::plan::StepKind;
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::context::Context;
@@ -26,7 +29,7 @@ const MAX_QUESTION_CHARS: usize = 300;
 #[derive(Default)]
 pub struct ReportBody {
     pub sections: Vec<ReportSection>,
-    /// The first line of the final work's summary.
+    /// The deliverable's title and first sentence, or else the first line of the work's summary.
     pub gist: Option<String>,
     /// The Evidence Package, without its next action.
     pub package: EvidencePackage,
@@ -119,7 +122,7 @@ impl<'a> ReportBuilder<'a> {
         }
 
         if self.body.gist.is_none() && !attempt.is_review() {
-            self.body.gist = gist_of(&summary);
+            self.body.gist = deliverable_gist(detail).or_else(|| gist_of(&summary));
         }
         let text = truncate_chars(&summary, MAX_SECTION_CHARS);
         self.body.sections.push(ReportSection { heading, text });
@@ -198,6 +201,22 @@ fn summary_text(attempt: &Attempt, detail: &AttemptDetail) -> String {
         }
     }
     answer_text(detail)
+}
+
+fn deliverable_gist(detail: &AttemptDetail) -> Option<String> {
+    let title = deliverable_title(detail)?;
+    let body = DocumentHeader::parse(detail.bundle.deliverable()?.text.as_deref()?).body();
+    let lines = body.lines().map(str::trim);
+    let mut prose =
+        lines.filter(|line| !line.starts_with(['#', '|', '`', '<']) && !line.contains(&title));
+    let gist = match prose.find(|line| line.contains(char::is_alphabetic)) {
+        Some(line) => {
+            let sentence = line.split_inclusive(". ").next().unwrap_or(line);
+            format!("{title} — {}", strip_markdown(sentence))
+        }
+        None => title,
+    };
+    Some(truncate_chars(&gist, MAX_GIST_CHARS))
 }
 
 /// Returns the first line with any text, without its Markdown. The table row `| Sales | up 4% |`

@@ -9,11 +9,11 @@ impl TaskReport {
     /// What agents wrote is quoted, so that no line of it can be taken for a header.
     pub fn to_markdown(&self, lang: Lang) -> String {
         let heading = |title: Phrase| format!("## {}", title.text(lang));
-        let [standing, gist, checks] = &self.summary;
+        let [result, to_know, needed] = &self.summary;
         let mut parts = vec![
             format!("# {}", self.title),
             heading(say!("report.summary")),
-            format!("1. {standing}\n2. {gist}\n3. {checks}"),
+            format!("1. {result}\n2. {to_know}\n3. {needed}"),
             heading(say!("report.detail")),
         ];
 

@@ -11,16 +11,19 @@ mod timeline;
 use serde::Serialize;
 
 use super::lookup::contract_route;
+use super::model::summary::current_summary;
 use super::review::rule_review_remarks;
 use crate::base::error::Result;
 use crate::base::id::{AgentName, TaskId};
 use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::text::truncate_chars;
 use crate::base::vocabulary::Vocabulary;
 use crate::document::decision::EvidencePackage;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::task::step_outcome::{Disposition, attempt_disposition, review_verdict};
 use crate::queue::task::{Task, TaskProgress, task_progress};
+use crate::risk::Masking;
 use crate::risk::{RemarkSeverity, ReviewRemark};
 use builder::{ReportBody, ReportBuilder};
 
@@ -28,12 +31,14 @@ pub use timeline::task_timeline;
 
 pub(super) use timeline::render_timeline;
 
+const MAX_CAVEAT_CHARS: usize = 300;
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TaskReport {
     pub task_id: TaskId,
     pub title: String,
     pub progress: TaskProgress,
-    /// How the task stands, what came of it, and how far that was checked.
+    /// The result, what to know about it, and what is needed from the operator.
     pub summary: [String; 3],
     pub detail: Vec<ReportSection>,
     pub evidence_package: EvidencePackage,
@@ -113,6 +118,11 @@ fn build_report(
     }
     builder.add_archiving();
     let mut body = builder.finish()?;
+    let redactor = ctx.config.redactor();
+    let texts = body.sections.iter_mut().map(|section| &mut section.text);
+    for text in texts.chain(&mut body.package.risk).chain(&mut body.gist) {
+        *text = redactor.redact(text, Masking::Secrets);
+    }
 
     let suggestion = match progress {
         TaskProgress::Done | TaskProgress::Released => suggest_follow_up(ctx, task),
@@ -125,20 +135,26 @@ fn build_report(
     let next_action = one_line(&next_action, lang);
     body.package.next_action.clone_from(&next_action);
 
-    let standing = say!(
+    let checks = one_line(&describe_checks(&reviews, disagreement, &body), lang);
+    let (gist, caveat) = match current_summary(ctx, task) {
+        Some(summary) => (Some(summary.result), Some(summary.know)),
+        None => (body.gist, body.package.risk.first().cloned()),
+    };
+    let result = say!(
         "common.because",
         what = progress.label(),
-        why = task.contract.title()
+        why = gist.unwrap_or_else(|| task.contract.title())
     );
-    let checks = describe_checks(&reviews, disagreement, &body);
-    let gist = body
-        .gist
-        .unwrap_or_else(|| task.routing_reason(lang).to_owned());
+    // Sophie's own findings come first, so that no summary can stand in for them.
+    let to_know = match caveat.filter(|caveat| !caveat.is_empty()) {
+        Some(caveat) => format!("{checks}. {}", truncate_chars(&caveat, MAX_CAVEAT_CHARS)),
+        None => checks,
+    };
     Ok(TaskReport {
         task_id: task.id.clone(),
         title: task.contract.title(),
         progress,
-        summary: [one_line(&standing, lang), gist, one_line(&checks, lang)],
+        summary: [one_line(&result, lang), to_know, next_action.clone()],
         detail: body.sections,
         evidence_package: body.package,
         next_action,
@@ -195,7 +211,7 @@ fn rule_remarks_to_show(
     Ok(phrases)
 }
 
-/// Returns the summary's third line: what the reviews concluded, whether the meaning of the claims
+/// Returns the start of the summary's second line: what the reviews concluded, whether the meaning of the claims
 /// went unchecked, and how many risks there are.
 fn describe_checks(
     reviews: &[&Attempt],

@@ -34,6 +34,7 @@ pub fn apply_delegation(ctx: &Context, contract: &mut Contract) -> Result<Option
     contract.client = parent
         .as_ref()
         .and_then(|parent| parent.contract.client.clone());
+    contract.runner = None;
     contract.request_source = Some(Contract::AGENT_REQUEST_SOURCE.into());
     contract.requested_by = Some(agent.map_or("agent", |name| name).to_owned());
     Ok(parent)

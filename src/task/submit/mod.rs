@@ -6,8 +6,10 @@
 //! both for a source that comes with an answer. [`delegation`] limits what a worker may submit.
 
 mod added;
+mod agents_terms;
 mod delegation;
 mod inputs;
+mod preview;
 mod urls;
 
 use std::fs;
@@ -17,27 +19,36 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::follow_up::{inherit_agent, inherit_context};
-use super::intake::{IntakeDraft, IntakeOptions, plan_intake, write_intake};
+use super::intake::{
+    IntakeDraft, IntakeOptions, await_reading, find_due_date, is_approval_only, keep_guards,
+    plan_intake, write_intake,
+};
 use super::reconcile::lock_task;
+use super::review_subject::add_named_sources;
+use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::id::TaskId;
 use crate::base::phrase::say;
 use crate::base::text::to_nfc;
 use crate::base::{commit, read};
 use crate::document::contract::Contract;
+use crate::document::guard::Guard;
 use crate::memory::audience::{client_name, inherit_audience, remember_client};
 use crate::queue::context::Context;
 use crate::queue::resolve::strip_date_prefix;
+use crate::queue::task::INTAKE;
 use crate::queue::task::Task;
 use crate::queue::task::load::CONTRACT_FILE;
 use crate::risk::Masking;
 use crate::workspace::layout::JOBS_DIR;
+use agents_terms::limit_agents_terms;
 use delegation::{apply_delegation, check_sandboxed_submission};
 use inputs::{InputCopy, resolve_inputs};
 use urls::{FetchedPages, fetch_urls};
 
 pub use added::add_sources;
 pub use inputs::{MAX_COPY_BYTES, check_may_copy, submission_warnings};
+pub use preview::{SubmissionPreview, preview_submission};
 
 const MAX_GOAL_BYTES: usize = 64 << 10;
 
@@ -51,6 +62,9 @@ pub struct Submission {
     pub follows: Option<TaskId>,
     /// Whether an agent that is no worker, such as an MCP client, has named the inputs.
     pub is_from_agent: bool,
+    /// For a task that takes another's place, the guards that that one had kept. Its request has
+    /// been read, so the hub's model is not asked again.
+    pub kept_guards: Option<Vec<Guard>>,
     /// [`submit_task`] fills this in.
     pub pages: FetchedPages,
 }
@@ -109,7 +123,7 @@ pub fn submit_task(ctx: &Context, submission: &Submission) -> Result<SubmittedTa
     }
 }
 
-/// Returns the contract as submitting would complete it, and writes nothing.
+/// Returns the contract as submitting would write it, and writes nothing.
 pub fn preview_contract(ctx: &Context, submission: &Submission) -> Result<Contract> {
     Ok(prepare_submission(ctx, submission)?.draft.contract)
 }
@@ -183,6 +197,9 @@ fn prepare_submission(ctx: &Context, submission: &Submission) -> Result<Prepared
     let mut contract = submission.contract.clone();
     contract.goal = to_nfc(contract.goal.trim()).into_owned();
     check_goal_and_id(&contract)?;
+    if submission.is_from_agent {
+        limit_agents_terms(&ctx.workspace, &mut contract)?;
+    }
     let copies = resolve_inputs(
         &ctx.workspace,
         &mut contract,
@@ -196,17 +213,48 @@ fn prepare_submission(ctx: &Context, submission: &Submission) -> Result<Prepared
     if let Some(typed) = &contract.client {
         contract.client = Some(client_name(ctx, typed)?);
     }
+    take_in_plain_terms(ctx, submission, &mut contract);
     let parent = apply_delegation(ctx, &mut contract)?;
-    inherit_audience(ctx, &mut contract, parent.as_ref());
+    inherit_audience(ctx, &mut contract, parent.as_ref())?;
 
     let options = IntakeOptions {
         to: submission.to.as_deref(),
-        routing_answer: None,
         parent: parent.as_ref(),
+        ..IntakeOptions::default()
     };
-    let mut draft = plan_intake(ctx, contract, options)?;
+    let mut draft = plan_intake(ctx, contract.clone(), options)?;
+    if let Some(guards) = &submission.kept_guards {
+        keep_guards(&mut draft, guards.clone());
+    } else if let Some(runner) = &ctx.config.settings.hub.runner
+        && !is_approval_only(&contract)
+        // What a worker may submit is checked against the plan, which a model must not change then.
+        && contract.delegation_depth == 0
+    {
+        draft = await_reading(contract, draft, submission.to.is_some(), runner);
+    }
     draft.intake.waits_for = waits_for;
     Ok(PreparedSubmission { draft, copies })
+}
+
+/// Takes in what the request's own words give: a due date, and the workspace's files that it names.
+fn take_in_plain_terms(ctx: &Context, submission: &Submission, contract: &mut Contract) {
+    let today = TimeZone::system().to_datetime(Timestamp::now()).date();
+    contract.due_date = contract
+        .due_date
+        .or_else(|| find_due_date(&contract.goal, today));
+
+    // A project's agent has its files already, and is there to change them, not to cite them.
+    let named = submission
+        .to
+        .as_deref()
+        .or(contract.assigned_profile.as_deref());
+    let routing = ctx.config.router().route(&contract.goal, named);
+    let target = routing.ok().and_then(|routing| routing.target);
+    let is_for_project =
+        target.is_some_and(|target| ctx.config.roster.project(&target.name).is_some());
+    if !is_for_project && !is_approval_only(contract) {
+        add_named_sources(&ctx.workspace, contract);
+    }
 }
 
 fn check_goal_and_id(contract: &Contract) -> Result<()> {
@@ -295,7 +343,15 @@ fn is_duplicate_submission(ctx: &Context, submission: &Submission, task: &Task) 
         return Ok(false);
     }
     let prepared = prepare_submission(ctx, &submission.with_task_id(&task.id))?;
-    if prepared.draft.contract != task.contract {
+    // The hub's model may have added to the contract since its first intake.
+    let digest = Digest::from_content(prepared.draft.contract.to_yaml());
+    let first_intake = task
+        .revisions(INTAKE)
+        .next()
+        .and_then(|attempt| attempt.intake());
+    let was_submitted_so =
+        first_intake.is_some_and(|first| first.awaits_reading && first.contract_sha256 == digest);
+    if prepared.draft.contract != task.contract && !was_submitted_so {
         return Ok(false);
     }
     for copy in &prepared.copies {

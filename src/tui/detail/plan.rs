@@ -34,8 +34,8 @@ pub fn render_plan_tab(page: &mut TextPage, app: &App, loaded: &LoadedTask) {
 }
 
 fn render_summary(page: &mut TextPage, app: &App, loaded: &LoadedTask) {
-    // The summary's first line, which says how the task stands, is left out.
-    for line in &loaded.report.summary[1..] {
+    // The last line is the next action, which the Evidence Package below has.
+    for line in &loaded.report.summary[..2] {
         page.push_text(line, Tone::Plain);
     }
     let usage: UsageTotal = loaded

@@ -28,6 +28,7 @@ use crate::queue::item::QueueItem;
 use crate::task::cancel::cancel_attempt;
 use crate::task::control::{retry_attempt, set_dispatch_paused, set_workspace_trusted};
 use crate::task::end_state::mark_task_read;
+use crate::task::reassign::reassign_task;
 use crate::task::submit::{Submission, SubmittedTask, submission_warnings, submit_task};
 use crate::tui::message::{
     AppMessage, ConsoleJob, DecideJobResult, DecisionTarget, JobOutcome, SessionDecision,
@@ -153,6 +154,7 @@ impl JobExecutor {
                 JobOutcome::Notice(say!("done.resent", id = id))
             }
             ConsoleJob::Submit(submission) => run_submit_job(ctx, &submission)?,
+            ConsoleJob::Reassign(id, to) => submitted_outcome(ctx, reassign_task(ctx, &id, &to)?),
             ConsoleJob::SaveLesson(item, lesson) => {
                 save_lesson_from_attempt(ctx, &item.attempt, Some(&lesson))?;
                 let preview = truncate_chars(&lesson, MAX_LESSON_PREVIEW_CHARS);
@@ -281,13 +283,19 @@ impl JobExecutor {
     }
 }
 
-/// Submits a task. The outcome's notice is an `Err` if the task needs the operator's attention.
 pub fn run_submit_job(ctx: &Context, submission: &Submission) -> Result<JobOutcome> {
-    let SubmittedTask { task, reused } = submit_task(ctx, submission)?;
+    Ok(submitted_outcome(ctx, submit_task(ctx, submission)?))
+}
+
+/// The outcome's notice is an `Err` if the task needs the operator's attention.
+fn submitted_outcome(ctx: &Context, submitted: SubmittedTask) -> JobOutcome {
+    let SubmittedTask { task, reused } = submitted;
     let notice = if reused {
         Ok(say!("cli.task_reused", id = &task.id))
     } else if let Some(warning) = submission_warnings(ctx, &task).into_iter().next() {
         Err(warning)
+    } else if task.intake.awaits_reading {
+        Ok(Phrase::verbatim(task.routing_reason(ctx.lang)))
     } else if let Some(agent) = &task.contract.assigned_profile
         && task.items.iter().all(|item| item.hold.is_none())
     {
@@ -299,7 +307,7 @@ pub fn run_submit_job(ctx: &Context, submission: &Submission) -> Result<JobOutco
     } else {
         Err(say!("notice.submitted_held", title = task.contract.title()))
     };
-    Ok(JobOutcome::Submitted(task.id, notice))
+    JobOutcome::Submitted(task.id, notice)
 }
 
 fn load_for_copy(ctx: &Context, file: &BundleFile) -> Result<JobOutcome> {

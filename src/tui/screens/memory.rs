@@ -13,11 +13,12 @@ use crate::base::vocabulary::Vocabulary;
 use crate::document::header::DocumentHeader;
 use crate::memory::MemoryResults;
 use crate::memory::browse::{MemoryCard, browse_memory};
+use crate::memory::proposed_lessons::accept_proposed_lesson;
 use crate::memory::rank::MemorySource;
 use crate::tui::detail::{Spans, TextPage, render_markdown};
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::row::{RowCells, align_columns};
-use crate::tui::screen::{Pane, PaneRef, Screen, ScreenEvent, ScreenJob};
+use crate::tui::screen::{Pane, PaneRef, Screen, ScreenCommand, ScreenEvent, ScreenJob};
 use crate::tui::state::App;
 use crate::tui::theme::Tone;
 
@@ -55,8 +56,20 @@ impl Screen for MemoryScreen {
     }
 
     fn key_hints(&self, _app: &App) -> &'static [ConsoleCommand] {
-        use ConsoleCommand::{Filter, Right, Source};
-        &[Filter, Source, Right]
+        use ConsoleCommand::{Filter, Lesson, Right, Source};
+        &[Lesson, Filter, Source, Right]
+    }
+
+    /// On a proposed lesson, the Lesson key accepts it.
+    fn own_command(&self, app: &App, command: ConsoleCommand) -> Option<ScreenCommand> {
+        if command != ConsoleCommand::Lesson || selected_proposal(app).is_none() {
+            return None;
+        }
+        Some(ScreenCommand {
+            label: command.label(),
+            availability: Ok(()),
+            run: accept_proposal,
+        })
     }
 
     fn load_if_stale(&self, app: &mut App) {
@@ -85,6 +98,31 @@ impl Screen for MemoryScreen {
             app.set_filter("");
         }
     }
+}
+
+fn selected_proposal(app: &App) -> Option<&String> {
+    let card = cards(app).get(app.cursor(CARDS).index)?;
+    card.proposal.as_ref().filter(|_| app.pane == CARDS)
+}
+
+fn accept_proposal(app: &mut App) {
+    let Some(id) = selected_proposal(app).cloned() else {
+        return;
+    };
+    app.start_screen_job(ScreenJob::new(
+        "accept lesson",
+        move |ctx| accept_proposed_lesson(ctx, &id),
+        |app, outcome| match outcome {
+            Ok(lesson) => {
+                app.screen_data.memory.last_search = None;
+                app.show_notice(
+                    say!("notice.lesson_kept", text = lesson.entry.text),
+                    Tone::Good,
+                );
+            }
+            Err(error) => app.show_error(error.cause),
+        },
+    ));
 }
 
 fn needs_search(app: &App) -> bool {
@@ -189,8 +227,12 @@ fn card_cells(app: &App, card: &MemoryCard) -> RowCells {
     } else {
         Tone::Muted
     };
+    let (label, tone) = match card.proposal {
+        Some(_) => (say!("learned.proposal"), Tone::Warn),
+        None => (card.source.label(), tone),
+    };
     RowCells {
-        columns: vec![app.appearance.phrase_span(&card.source.label(), tone)],
+        columns: vec![app.appearance.phrase_span(&label, tone)],
         title: app.appearance.span(&card.title, Tone::Plain),
         end: Vec::new(),
     }

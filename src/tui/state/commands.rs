@@ -80,6 +80,7 @@ impl App {
             Open if !is_on_disk => Err(say!("cannot.no_file")),
             Edit if !self.can_edit() => Err(say!("cannot.edit")),
             FollowUp if !self.can_follow_up() => Err(say!("cannot.follow_up")),
+            Reassign if self.selected_intake().is_none() => Err(say!("cannot.reassign")),
             Suggested if self.suggestion().is_none() => Err(say!("cannot.suggested")),
             Cancel if !attempt.is_some_and(can_cancel) => Err(say!("cannot.cancel")),
             Retry if !attempt.is_some_and(can_retry) => Err(say!("cannot.retry")),
@@ -223,6 +224,7 @@ impl App {
         match command {
             NewTask if self.is_searching() => self.detail.step_search(SearchStep::Next),
             NewTask => self.open_new_task_dialog(None),
+            Reassign => self.open_reassign_dialog(),
             FollowUp => self.open_follow_up_dialog(),
             NextDoubt => self.go_to_doubt(1),
             PreviousDoubt => self.go_to_doubt(-1),

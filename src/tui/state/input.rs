@@ -224,7 +224,9 @@ impl App {
     pub(super) fn close_overlay(&mut self) {
         match self.overlay.take() {
             Some(Overlay::Decision(dialog)) => self.save_note_draft(&dialog),
-            Some(Overlay::NewTask(dialog)) => self.task_draft = dialog.field.text(),
+            Some(Overlay::NewTask(dialog)) if dialog.reassigns.is_none() => {
+                self.task_draft = dialog.field.text()
+            }
             Some(Overlay::Filter(_)) => self.set_filter(""),
             Some(Overlay::Search(_)) => self.detail.end_search(),
             Some(Overlay::Comment(dialog)) if !dialog.field.text().is_empty() => {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::{App, DetailTab, Overlay};
+use crate::base::error::Result;
 use crate::base::id::TaskId;
 use crate::base::path_mentions;
 use crate::base::phrase::{Lang, Phrase, say};
@@ -15,12 +16,15 @@ use crate::document::decision::without_comment_quotes;
 use crate::engine::EngineMode;
 use crate::queue::item::QueueItem;
 use crate::route::Routing;
+use crate::task::model::reading::Reading;
 use crate::task::report::SuggestedFollowUp;
 use crate::task::submit::Submission;
+use crate::task::submit::preview_submission;
 use crate::tui::field::TextField;
 use crate::tui::keymap::KeyChord;
 use crate::tui::message::{AppEffect, ConsoleJob};
 use crate::tui::screen::ScreenEvent;
+use crate::tui::screen::ScreenJob;
 use crate::tui::theme::Tone;
 
 /// The routing preview reads only this many characters of the request.
@@ -35,12 +39,35 @@ pub struct NewTaskDialog {
     /// Where the request would be routed, or `None` while it is empty.
     pub routing: Option<Result<Routing, Phrase>>,
     pub inputs: Vec<PathBuf>,
+    /// What the hub's model proposes for the text as it stands, or that it is being asked.
+    pub reading: Vec<Phrase>,
+    /// The intake of a task that is given to someone else. The field then takes only a name.
+    pub reassigns: Option<Arc<QueueItem>>,
+}
+
+/// The model's answer about one text of the dialog.
+struct ModelPreview {
+    text: String,
+    routing: Routing,
+    reading: Option<Reading>,
+}
+
+/// Takes `--flag value` out of the text.
+fn take_flag(text: &mut String, flag: &str) -> Option<String> {
+    let (before, rest) = text.rsplit_once(&format!(" {flag} "))?;
+    let rest = rest.trim_start();
+    let (value, after) = rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
+    let value = Some(value.to_owned()).filter(|value| !value.is_empty())?;
+    *text = format!("{before}{after}");
+    Some(value)
 }
 
 impl NewTaskDialog {
-    /// `@path` in the text names an input.
+    /// `@path` in the text names an input, and `--to`, `--runner` and `--client` are as in `submit`.
     fn submission(&self) -> Submission {
         let mut goal = self.field.text();
+        let [to, runner, client] =
+            ["--to", "--runner", "--client"].map(|flag| take_flag(&mut goal, flag));
         let input_paths = path_mentions::marked_paths(&without_comment_quotes(&goal));
         for path in &input_paths {
             goal = goal.replace(&format!("@{path}"), path);
@@ -50,11 +77,14 @@ impl NewTaskDialog {
         let contract = Contract {
             goal,
             input_paths,
+            runner,
+            client,
             request_source: Some("console".into()),
             ..Contract::default()
         };
         Submission {
             contract,
+            to,
             follows: self
                 .follow_up_of
                 .as_ref()
@@ -83,8 +113,72 @@ impl App {
             follow_up_of: follows,
             routing: None,
             inputs: Vec::new(),
+            reading: Vec::new(),
+            reassigns: None,
         })));
         self.update_routing_preview();
+    }
+
+    pub(super) fn open_reassign_dialog(&mut self) {
+        self.overlay = Some(Overlay::NewTask(Box::new(NewTaskDialog {
+            field: TextField::multi_line(""),
+            field_rows: 1,
+            follow_up_of: None,
+            routing: None,
+            inputs: Vec::new(),
+            reading: Vec::new(),
+            reassigns: self.selected_intake().cloned(),
+        })));
+    }
+
+    /// Whether the open dialog's text may be put to the hub's model.
+    pub fn can_ask_model(&self) -> bool {
+        let is_request =
+            matches!(&self.overlay, Some(Overlay::NewTask(dialog)) if dialog.reassigns.is_none());
+        is_request
+            && self.requested_mode != EngineMode::ReadOnly
+            && self
+                .board
+                .engine_status
+                .config
+                .settings
+                .hub
+                .runner
+                .is_some()
+    }
+
+    fn ask_model(&mut self) {
+        let Some(Overlay::NewTask(dialog)) = &mut self.overlay else {
+            return;
+        };
+        dialog.reading = vec![say!("model.asking")];
+        let (text, submission) = (dialog.field.text(), dialog.submission());
+        let ask = move |ctx: &_| {
+            let preview = preview_submission(ctx, &submission)?;
+            Ok(ModelPreview {
+                text,
+                routing: preview.routing(ctx),
+                reading: preview.reading,
+            })
+        };
+        let mut job = ScreenJob::new("ask the hub's model", ask, Self::on_model_answered);
+        job.is_awaited_at_exit = false;
+        self.start_screen_job(job);
+    }
+
+    /// An answer about a text that has changed since is dropped.
+    fn on_model_answered(&mut self, answer: Result<ModelPreview>) {
+        let Some(Overlay::NewTask(dialog)) = &mut self.overlay else {
+            return;
+        };
+        match answer {
+            Ok(preview) if preview.text == dialog.field.text() => {
+                dialog.routing = Some(Ok(preview.routing));
+                dialog.reading = preview.reading.iter().flat_map(Reading::phrases).collect();
+            }
+            Ok(_) => {}
+            Err(error) => dialog.reading = vec![error.cause],
+        }
     }
 
     /// Opens the dialog for a follow-up of the selected task. Comments on its result go into the text.
@@ -124,15 +218,27 @@ impl App {
     }
 
     pub(super) fn handle_new_task_key(&mut self, key: KeyEvent) {
+        if KeyChord::from(key) == KeyChord(KeyCode::Char('r'), KeyModifiers::CONTROL)
+            && self.can_ask_model()
+        {
+            return self.ask_model();
+        }
         let may_write = self.requested_mode != EngineMode::ReadOnly;
         let Some(Overlay::NewTask(dialog)) = &mut self.overlay else {
             return;
         };
+        let reassigned = dialog
+            .reassigns
+            .as_ref()
+            .and_then(|intake| intake.attempt.task());
         let effect = match KeyChord::from(key) {
+            KeyChord(KeyCode::Enter, KeyModifiers::NONE) if let Some(id) = reassigned => {
+                AppEffect::RunJob(ConsoleJob::Reassign(id.clone(), dialog.field.text()))
+            }
             KeyChord(KeyCode::Enter, KeyModifiers::NONE) => {
                 AppEffect::RunJob(ConsoleJob::Submit(dialog.submission().into()))
             }
-            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) => {
+            KeyChord(KeyCode::Char('e'), KeyModifiers::CONTROL) if reassigned.is_none() => {
                 AppEffect::EditContract(dialog.submission().into())
             }
             KeyChord(KeyCode::Left, _) if dialog.field.text().is_empty() => {
@@ -156,7 +262,14 @@ impl App {
         let Some(Overlay::NewTask(dialog)) = &mut self.overlay else {
             return;
         };
-        let contract = dialog.submission().contract;
+        dialog.reading.clear();
+        let router = self.board.engine_status.config.router();
+        if let Some(intake) = &dialog.reassigns {
+            let name = Some(dialog.field.text()).filter(|name| !name.is_empty());
+            dialog.routing = name.map(|name| router.route(intake.attempt.title(), Some(&name)));
+            return;
+        }
+        let Submission { contract, to, .. } = dialog.submission();
         dialog.inputs = contract
             .input_paths
             .into_iter()
@@ -171,8 +284,8 @@ impl App {
         }
         let followed = dialog.follow_up_of.as_ref();
         let agent = followed.and_then(|intake| intake.attempt.agent());
-        let router = self.board.engine_status.config.router();
-        dialog.routing = Some(router.route(&goal, agent.map(|name| &**name)));
+        let named = to.as_deref().or(agent.map(|name| &**name));
+        dialog.routing = Some(router.route(&goal, named));
     }
 
     pub(super) fn on_task_submitted(&mut self, id: TaskId, notice: Result<Phrase, Phrase>) {

@@ -89,12 +89,21 @@ fn left_hints(app: &App) -> Vec<KeyHint> {
             hints.push(ctrl_e(say!("keys.editor")));
             hints
         }
-        Overlay::NewTask(_) => vec![
-            enter(say!("keys.start")),
-            close,
-            ctrl_e(say!("keys.contract")),
-            new_line,
-        ],
+        Overlay::NewTask(dialog) if dialog.reassigns.is_some() => {
+            vec![enter(ConsoleCommand::Reassign.label()), close]
+        }
+        Overlay::NewTask(_) => {
+            let mut hints = vec![enter(say!("keys.start")), close];
+            if app.can_ask_model() {
+                hints.push(KeyHint::chord(
+                    KeyCode::Char('r'),
+                    KeyModifiers::CONTROL,
+                    say!("model.ask"),
+                ));
+            }
+            hints.extend([ctrl_e(say!("keys.contract")), new_line]);
+            hints
+        }
         Overlay::Confirm(_) => vec![enter(say!("keys.confirm")), close],
         Overlay::Menu(_) => vec![
             KeyHint::arrows(say!("keys.choose")),

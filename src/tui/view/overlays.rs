@@ -96,9 +96,15 @@ impl Canvas<'_> {
         let app = self.app;
         let mut page = dialog_page(app, app.layout.bottom_box(0));
         match &dialog.routing {
+            None if dialog.reassigns.is_some() => {
+                page.push_phrase(&say!("learned.reassign_how"), Tone::Muted)
+            }
             None => page.push_phrase(&say!("box.new_task"), Tone::Muted),
             Some(Err(error)) => page.push_phrase(error, Tone::Bad),
             Some(Ok(routing)) => render_routing(&mut page, app, routing, &dialog.field.text()),
+        }
+        for line in &dialog.reading {
+            page.push_phrase(line, Tone::Plain);
         }
         if !dialog.inputs.is_empty() {
             let paths: Vec<_> = dialog
@@ -115,6 +121,13 @@ impl Canvas<'_> {
                 what = ConsoleCommand::FollowUp.label(),
                 why = intake.attempt.title()
             ),
+            None if let Some(intake) = &dialog.reassigns => {
+                say!(
+                    "common.because",
+                    what = ConsoleCommand::Reassign.label(),
+                    why = intake.attempt.title()
+                )
+            }
             None => ConsoleCommand::NewTask.label(),
         };
         self.draw_input_dialog(page, &title, Tone::Accent, &dialog.field, dialog.field_rows);

@@ -82,6 +82,7 @@ pub fn write_change_page(ctx: &Context, change: ArchivedChange, record_dir: &Pat
         lang,
         created_at: change.at,
         is_final: true,
+        listing: None,
         tags: vec!["change".into(), change.subject.name().into()],
         fields,
         sections: vec![change.description.text(lang), diff_section],

@@ -1,4 +1,5 @@
-//! `wiki/index.md`, which should link to every page. People edit it, so Sophie only appends to it.
+//! `wiki/index.md`, which should link to every page. People edit it, so Sophie only adds
+//! lines to it, each under the heading of its group.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,9 +8,27 @@ use super::links::{markdown_links, render_link, wikilink_slug, wikilink_slugs};
 use super::{WIKI_INDEX_FILE, lock_wiki, read_if_present, validate_page_path};
 use crate::base::commit;
 use crate::base::error::Result;
+use crate::base::text::escape_for_terminal_line;
 use crate::workspace::Workspace;
 
 const EMPTY_INDEX: &str = "# Index\n\n";
+
+/// A page's line in the index.
+pub struct IndexEntry {
+    pub page: PathBuf,
+    pub title: String,
+    /// The heading that it goes under, such as its task's route.
+    pub group: String,
+}
+
+impl IndexEntry {
+    /// Groups the page by the folder that it lies in.
+    pub fn by_folder(page: PathBuf, title: String) -> Self {
+        let folder = page.parent().and_then(Path::file_name).unwrap_or_default();
+        let group = folder.to_string_lossy().into_owned();
+        Self { page, title, group }
+    }
+}
 
 /// The pages that the index links to.
 pub struct WikiIndex {
@@ -42,12 +61,9 @@ pub fn list_indexed_pages(workspace: &Workspace) -> Vec<(PathBuf, String)> {
     markdown_links(Path::new(WIKI_INDEX_FILE), &index_text(workspace))
 }
 
-/// Takes paths with their titles, and adds a line for each page that the index does not link to.
+/// Adds a line for each page that the index does not link to.
 /// Returns the pages that were added.
-pub fn add_pages_to_index(
-    workspace: &Workspace,
-    pages: &[(PathBuf, String)],
-) -> Result<Vec<PathBuf>> {
+pub fn add_pages_to_index(workspace: &Workspace, pages: &[IndexEntry]) -> Result<Vec<PathBuf>> {
     if pages.is_empty() {
         return Ok(Vec::new());
     }
@@ -56,7 +72,7 @@ pub fn add_pages_to_index(
 }
 
 /// Does the work of [`add_pages_to_index`], for a caller that holds the wiki's lock.
-pub fn append_to_index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Result<Vec<PathBuf>> {
+pub fn append_to_index(workspace: &Workspace, pages: &[IndexEntry]) -> Result<Vec<PathBuf>> {
     let path = validate_page_path(workspace, WIKI_INDEX_FILE)?;
     let mut text = read_if_present(workspace, &path)?.unwrap_or_else(|| EMPTY_INDEX.into());
     let index = WikiIndex::parse(&text);
@@ -65,9 +81,13 @@ pub fn append_to_index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Re
     }
 
     let mut added = Vec::new();
-    for (page, title) in pages {
+    for IndexEntry { page, title, group } in pages {
         if !index.links_to(page) {
-            text += &format!("- {}\n", render_link(&path, page, title));
+            insert_in_group(
+                &mut text,
+                group,
+                &format!("- {}\n", render_link(&path, page, title)),
+            );
             added.push(page.clone());
         }
     }
@@ -75,6 +95,26 @@ pub fn append_to_index(workspace: &Workspace, pages: &[(PathBuf, String)]) -> Re
         commit::replace_file(&workspace.abs(&path), text)?;
     }
     Ok(added)
+}
+
+/// Adds `line` at the end of the group's section, which is added if there is none.
+fn insert_in_group(text: &mut String, group: &str, line: &str) {
+    let heading = format!("## {}", escape_for_terminal_line(group));
+    let mut end = None;
+    let mut offset = 0;
+    for existing in text.split_inclusive('\n') {
+        offset += existing.len();
+        if end.is_some() && existing.starts_with('#') {
+            break;
+        }
+        if existing.trim_end() == heading || (end.is_some() && !existing.trim().is_empty()) {
+            end = Some(offset);
+        }
+    }
+    match end {
+        Some(end) => text.insert_str(end, line),
+        None => *text = format!("{}\n\n{heading}\n\n{line}", text.trim_end()),
+    }
 }
 
 /// An index that is missing or cannot be read counts as empty.

@@ -26,12 +26,18 @@ pub fn render_link(from: &Path, to: &Path, title: &str) -> String {
         return format!("[[{name}|{title}]]");
     }
 
+    let path = link_url(from, to);
+    format!("[{title}]({path})")
+}
+
+/// Returns the path by which the page `from` links to the page `to`.
+pub fn link_url(from: &Path, to: &Path) -> String {
     let folder = from.parent().unwrap_or(from);
     let mut path = relative_path(folder, to).to_string_lossy().into_owned();
     for c in ESCAPED_IN_PATH {
         path = path.replace(c, &format!("%{:02X}", u32::from(c)));
     }
-    format!("[{title}]({path})")
+    path
 }
 
 /// Returns the way from `folder` to `target`, such as `../notes/a.md`.

@@ -7,6 +7,7 @@
 
 mod index;
 mod links;
+mod mend;
 mod save;
 
 use std::os::unix::fs::MetadataExt;
@@ -21,9 +22,12 @@ use crate::base::lock::FileLock;
 use crate::base::phrase::say;
 use crate::workspace::{PathLookup, Workspace};
 
-pub use index::{add_pages_to_index, list_indexed_pages};
+pub use index::{IndexEntry, add_pages_to_index, list_indexed_pages};
 pub use links::find_broken_links;
-pub use save::{SavedWikiPage, is_written_by_sophie, page_version_paths};
+pub use mend::mend_page;
+pub use save::{
+    IndexListing, SavedWikiPage, is_unfinished_page, is_written_by_sophie, page_version_paths,
+};
 
 pub(super) use index::WikiIndex;
 pub(super) use links::{render_link, resolve_link_target, wikilink_slug};

@@ -6,7 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::index::append_to_index;
+use super::index::{IndexEntry, append_to_index};
 use super::{lock_wiki, read_if_present};
 use crate::base::commit;
 use crate::base::digest::Digest;
@@ -16,6 +16,13 @@ use crate::workspace::Workspace;
 
 /// The seal is written as a comment, because a vault's schema refuses keys that it does not know.
 const SEAL_KEY: &str = "sophie_sha256: ";
+
+/// How the index shows a page.
+#[derive(Clone)]
+pub struct IndexListing {
+    pub title: String,
+    pub group: String,
+}
 
 pub struct SavedWikiPage {
     pub path: PathBuf,
@@ -27,12 +34,12 @@ pub struct SavedWikiPage {
 }
 
 /// Seals `text`, writes it to the first version of the page that nobody has edited, and links that
-/// from the index. `text` must start with frontmatter.
+/// from the index if there is a `listing`. `text` must start with frontmatter.
 pub fn save_page(
     workspace: &Workspace,
     folder: &Path,
     name: &str,
-    title: &str,
+    listing: Option<&IndexListing>,
     text: &str,
 ) -> Result<SavedWikiPage> {
     let _lock = lock_wiki(workspace)?;
@@ -64,7 +71,16 @@ pub fn save_page(
             let cause = say!("error.not_read_back", path = path.display());
             return Err(Error::invalid(cause));
         }
-        append_to_index(workspace, &[(path.clone(), title.to_owned())])?;
+        if let Some(IndexListing { title, group }) = listing.cloned() {
+            append_to_index(
+                workspace,
+                &[IndexEntry {
+                    page: path.clone(),
+                    title,
+                    group,
+                }],
+            )?;
+        }
         return Ok(SavedWikiPage {
             path,
             edited_pages_kept,
@@ -91,6 +107,12 @@ pub fn is_written_by_sophie(text: &str) -> bool {
     let second_line = text.lines().nth(1).unwrap_or_default();
     let comment = second_line.strip_prefix("# ");
     comment.is_some_and(|comment| comment.starts_with(SEAL_KEY))
+}
+
+/// Returns whether it is Sophie's page of a task that has not ended, which the index does not list.
+pub fn is_unfinished_page(text: &str) -> bool {
+    let mut frontmatter = text.lines().skip(1).take_while(|line| *line != "---");
+    is_written_by_sophie(text) && frontmatter.any(|line| line == "status: draft")
 }
 
 /// Returns whether the page is exactly as Sophie wrote it.

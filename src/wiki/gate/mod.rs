@@ -14,7 +14,7 @@ pub mod record;
 
 use std::path::PathBuf;
 
-use super::files::{WikiIndex, find_broken_links};
+use super::files::{WikiIndex, find_broken_links, is_unfinished_page};
 use crate::base::digest::Digest;
 use crate::base::phrase::Lang;
 use crate::config::settings::wiki::WikiSettings;
@@ -32,6 +32,7 @@ pub fn check_pages(
 ) -> ArchiveCheckRecord {
     let mut record = ArchiveCheckRecord::default();
     let mut link_findings = Vec::new();
+    let mut unlisted = Vec::new();
     let index = WikiIndex::load(workspace);
     for path in pages {
         let page = path.display().to_string();
@@ -54,6 +55,9 @@ pub fn check_pages(
         if !index.links_to(path) {
             link_findings.push(ArchiveFinding::NotIndexed { page: page.clone() });
         }
+        if is_unfinished_page(&text) {
+            unlisted.push(ArchiveFinding::NotIndexed { page: page.clone() });
+        }
         record.pages.insert(page, Digest::from_content(text));
     }
 
@@ -63,5 +67,6 @@ pub fn check_pages(
     if !was_linted {
         record.flaws.extend(link_findings);
     }
+    record.flaws.retain(|flaw| !unlisted.contains(flaw));
     record
 }

@@ -128,7 +128,10 @@ pub fn import_soul(
     if !commit::create_if_absent(&workspace.abs(&page), frontmatter + &soul.text)? {
         return Err(page_exists_error(name, &page));
     }
-    files::add_pages_to_index(workspace, &[(page.clone(), title)])?;
+    files::add_pages_to_index(
+        workspace,
+        &[files::IndexEntry::by_folder(page.clone(), title)],
+    )?;
 
     // Later edits of the soul are found by comparing with this text.
     let mut archiver = lock_change_archiver(ctx)?;

@@ -34,7 +34,7 @@ impl Bench {
     }
 
     /// Opens a large console.
-    fn console(&self) -> Terminal {
+    pub fn console(&self) -> Terminal {
         self.console_with(&[], LARGE, &[])
     }
 

@@ -50,7 +50,7 @@ fn the_rules_send_back_work_that_lacks_a_required_section_and_say_that_they_pass
     assert_eq!(bench.kinds(), ["approval"]);
     let report = bench.json(&["report", &id]);
     assert!(
-        report["summary"][2]
+        report["summary"][1]
             .as_str()
             .unwrap()
             .starts_with("verdict pass by rules")
@@ -91,7 +91,7 @@ fn in_a_new_workspace_grace_has_the_default_model_and_answers_for_each_item() {
 
     let report = bench.json(&["report", &id]);
     assert!(
-        report["summary"][2]
+        report["summary"][1]
             .as_str()
             .unwrap()
             .starts_with("verdict pass,")
@@ -119,7 +119,7 @@ fn settings_from_before_the_review_table_keep_grace_on_her_rules() {
 }
 
 #[test]
-fn init_offers_an_installed_program_as_the_judge_only_to_a_person() {
+fn init_offers_an_installed_program_as_the_judge_and_the_hubs_model_only_to_a_person() {
     for (keys, is_chosen) in [("\r", true), ("n\r", false)] {
         let bench = Bench::new();
         bench.program("claude", "true");
@@ -127,7 +127,14 @@ fn init_offers_an_installed_program_as_the_judge_only_to_a_person() {
         let command = terminal::command(&argv, &bench.root, &bench.environment());
         let mut terminal = Terminal::start(command, (160, 24));
         terminal.sees("Have claude check the meaning").send(keys);
+        terminal.sees("Have claude read your requests").send(keys);
         assert_eq!(terminal.ended(), 0);
+        assert_eq!(
+            bench
+                .read("sophie.toml")
+                .contains("\n[hub]\nrunner = \"claude\"\n"),
+            is_chosen
+        );
         assert_eq!(
             bench
                 .read("sophie.toml")

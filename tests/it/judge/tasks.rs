@@ -25,7 +25,7 @@ fn with_worker_as_default(mock: &Mock, more: &str) -> Bench {
 
 fn checks_line(bench: &Bench, id: &str) -> String {
     let report = bench.json(&["report", id]);
-    report["summary"][2].as_str().unwrap().to_owned()
+    report["summary"][1].as_str().unwrap().to_owned()
 }
 
 #[test]
@@ -85,7 +85,9 @@ fn other_doubts_are_risks_and_the_call_counts_toward_the_budget() {
     bench.drain();
 
     assert_eq!(bench.progress(&id), "done");
-    assert_eq!(checks_line(&bench, &id), "1 risk noted");
+    assert!(
+        checks_line(&bench, &id).starts_with("1 risk noted. scout.r1: the judge finds no source")
+    );
     let tokens = (TOKENS_IN + TOKENS_OUT).to_string();
     assert!(bench.ok(&["spending"]).contains(&tokens));
 

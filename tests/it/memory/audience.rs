@@ -128,3 +128,41 @@ fn no_line_of_context_and_no_answer_gets_past_the_guards() {
     }
     assert_eq!(bench.kinds(), ["confirm"; 4]);
 }
+
+#[test]
+fn a_request_or_a_note_that_names_a_known_client_is_that_clients() {
+    let (bench, id) = with_proposal(&["--client", "Zephyr Foods"]);
+    assert_eq!(
+        outcome_for(&bench, "For Zephyr Foods, research", "scout", &[]),
+        "given"
+    );
+    bench.ok(&[
+        "journal",
+        "add",
+        "Zephyr Foods is late paying for the refund automation pilot",
+    ]);
+    assert_eq!(outcome_for(&bench, "Survey", "scout", &[]), "confidential");
+    assert_eq!(
+        bench.refusal(&["submit", "Compare it", "--after", &id, "--client", "Other"]),
+        "1 two_clients"
+    );
+}
+
+#[test]
+fn a_worker_reads_no_other_clients_report_and_no_fact_of_rejected_work() {
+    let (bench, id) = with_proposal(&[]);
+    let sophie = env!("CARGO_BIN_EXE_sophie");
+    bench.script(
+        "nora",
+        &format!("{sophie} report {id} > seen 2>&1; {sophie} fact set mood grim >&2; echo Done."),
+    );
+    let post = bench.task(&["Draft a blog post"]);
+    assert!(
+        bench.read("seen").contains("is confidential"),
+        "{}",
+        bench.read("seen")
+    );
+    bench.then("reject", &post, "No");
+    bench.task(&["Collect the news"]);
+    assert!(!bench.prompt("scout.r1").contains("grim"));
+}

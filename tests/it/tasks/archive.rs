@@ -115,7 +115,11 @@ fn archie_on_its_own_indexes_pages_and_lists_broken_links() {
             .ok(&["export", &id])
             .contains("wiki/work/a.md links to wiki/work/b.md")
     );
-    assert_eq!(bench.read("wiki/work/a.md"), "# Page A\n[gone](b.md)\n");
+    assert!(
+        bench
+            .read("wiki/work/a.md")
+            .ends_with("\n---\n# Page A\n[gone](b.md)\n")
+    );
 }
 
 #[test]
@@ -144,7 +148,7 @@ fn the_report_has_its_four_parts_the_reviewers_findings_and_a_next_step() {
     let report = bench.ok(&["report", &id]);
     let parts = [
         "## In three lines\n\n1. approved",
-        "\n3. verdict pass by rules",
+        "\n2. verdict pass by rules",
         "## Detail",
         "Reviewed by rules",
         "## Evidence Package",

@@ -42,14 +42,16 @@ fn a_decision_is_found_again_by_its_words() {
 }
 
 #[test]
-fn a_file_that_is_named_and_not_given_or_given_and_missing_is_a_warning() {
+fn a_hidden_file_that_is_named_or_one_that_is_given_and_missing_is_a_warning() {
     let bench = Bench::hub();
     let warned = |args: &[&str]| {
         bench
             .run(&[&["submit", "--to", "scout", "--json"], args].concat())
             .stderr
     };
-    assert!(warned(&["Sum up notes.md"]).contains("not_an_input"));
+    bench.write(".private/notes.md", "Mine");
+    assert!(warned(&["Sum up .private/notes.md"]).contains("not_an_input"));
+    assert_eq!(warned(&["Sum up notes.md"]), "");
     assert_eq!(warned(&["Sum up notes.md again", "-i", "notes.md"]), "");
     bench.write("c.yaml", "goal: Sum it up\ninput_paths: [ntoes.md]");
     assert!(warned(&["--contract", "c.yaml"]).contains("input_missing"));
@@ -98,7 +100,7 @@ fn the_status_line_that_the_form_asks_for_is_no_part_of_the_answer() {
     let id = bench.task(&["What is new?", "--to", "scout"]);
     assert_eq!(bench.ok(&["export", &id]), "Nothing is new.\n");
     for said in [
-        bench.json(&["report", &id])["summary"][1].to_string(),
+        bench.json(&["report", &id])["summary"][0].to_string(),
         bench.read("agent-journal.md"),
     ] {
         assert!(

@@ -12,10 +12,12 @@ use crate::checks::attempt_detail::{AttemptDetail, load_detail};
 use crate::checks::attempt_evidence::{AttemptEvidence, load_evidence};
 use crate::cli::flags::IdArg;
 use crate::cli::output::{CliOutput, CommandOutcome};
+use crate::memory::reader::require_readable;
 use crate::queue::context::Context;
 
 pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome> {
     let item = ctx.queue().resolve(&args.id)?;
+    require_readable(ctx, &item.attempt)?;
     let detail = load_detail(ctx, &item.attempt)?;
     let evidence = load_evidence(ctx, &detail);
 
