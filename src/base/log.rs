@@ -8,7 +8,6 @@ use std::fs::{self, File, OpenOptions};
 use std::os::unix::fs::OpenOptionsExt;
 use std::{env, fmt, process};
 
-use directories::ProjectDirs;
 use jiff::Timestamp;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
@@ -19,6 +18,7 @@ use tracing_subscriber::prelude::*;
 use super::error::{Error, IoResultExt, Result};
 use super::phrase::say;
 use super::process_tree::is_inside_worker;
+use crate::base::user_folders::user_folders;
 
 /// Starts appending to the log, at the level that `SOPHIE_LOG` names.
 pub fn start_if_enabled() -> Result<()> {
@@ -48,8 +48,7 @@ pub fn start_if_enabled() -> Result<()> {
 }
 
 fn open_log_file() -> Result<File> {
-    let folders =
-        ProjectDirs::from("", "", "sophie").ok_or_else(|| Error::invalid(say!("error.no_home")))?;
+    let folders = user_folders().map_err(Error::invalid)?;
     let folder = folders.state_dir().unwrap_or(folders.data_local_dir());
     fs::create_dir_all(folder).at(folder)?;
     let path = folder.join("sophie.log");

@@ -47,4 +47,5 @@ pub mod stored_document;
 pub mod terms;
 pub mod text;
 pub mod time;
+pub mod user_folders;
 pub mod vocabulary;

@@ -24,6 +24,9 @@ const MAX_AGE: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// Only this many of the latest reasons are compared with each other.
 const MAX_REASONS: usize = 200;
 const MIN_TASKS: usize = 2;
+const MIN_SHARED_WORDS: f64 = 0.6;
+/// A shorter reason, such as "try again", teaches nothing.
+const MIN_REASON_BYTES: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct ProposedLesson {
@@ -62,7 +65,7 @@ pub fn proposed_lessons(ctx: &Context) -> Result<Vec<ProposedLesson>> {
             .unwrap_or_default();
         let like = proposals
             .iter()
-            .position(|other| other.to == to && are_alike(&other.text, &text));
+            .position(|other| other.to == to && are_alike(&other.text, &text, MIN_SHARED_WORDS));
         let index = like.unwrap_or(proposals.len());
         if like.is_none() {
             let id = Digest::from_content(format!("{to} {text}"))
@@ -86,7 +89,7 @@ pub fn proposed_lessons(ctx: &Context) -> Result<Vec<ProposedLesson>> {
         proposal.tasks >= MIN_TASKS
             && !lessons
                 .iter()
-                .any(|kept| are_alike(&kept.entry.text, &proposal.text))
+                .any(|kept| are_alike(&kept.entry.text, &proposal.text, MIN_SHARED_WORDS))
     });
     Ok(proposals)
 }
@@ -103,7 +106,8 @@ pub fn accept_proposed_lesson(ctx: &Context, id: &str) -> Result<JournalWriteOut
 /// Returns why a person sent the attempt back, or else advice against the fault that it mends.
 fn reason_of(attempt: &Attempt) -> Option<String> {
     if let Some(decision) = attempt.rework_decision() {
-        return Some(without_comment_quotes(&decision.note)).filter(|note| !note.trim().is_empty());
+        return Some(without_comment_quotes(&decision.note))
+            .filter(|note| note.trim().len() >= MIN_REASON_BYTES);
     }
     let advice = match attempt.assignment()?.faults.last()?.kind {
         ReworkFaultKind::Format => say!("learned.format"),

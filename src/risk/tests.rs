@@ -104,8 +104,11 @@ fn every_shipped_list_is_used_and_every_pattern_compiles() {
     let tables: toml::Table = include_str!("../../assets/policy/risk.toml")
         .parse()
         .unwrap();
-    // The table `secrets` names variables, and has no cue.
-    for (table, lists) in tables.iter().filter(|(table, _)| *table != "secrets") {
+    // Two tables are read by other modules, and have no cues.
+    for (table, lists) in tables
+        .iter()
+        .filter(|(table, _)| !["secrets", "summaries"].contains(&table.as_str()))
+    {
         for name in lists.as_table().unwrap().keys() {
             assert!(
                 cues::CUE_LISTS

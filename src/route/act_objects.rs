@@ -17,6 +17,7 @@ use crate::document::guard::GuardedAct;
 /// How far from its verb an amount or a person is looked for.
 const MAX_DISTANCE_BYTES: usize = 200;
 
+#[expect(clippy::expect_used, reason = "the pattern is constant")]
 static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
         r"[$€£₩] ?[0-9][0-9,.]*k?|[0-9][0-9,.]* ?[십백천만억]* ?(원|달러|불)|[십백천만억]+ ?원";
@@ -106,6 +107,7 @@ fn find_listed_object(request: &RequestAnalysis, word: &ActWord) -> Option<Range
     let is_often_discussed = matches!(word.act, GuardedAct::Secret | GuardedAct::Controls);
     let object = request.terms_near(word.term).iter().find(|object| {
         object.list == WordList::ActObjects(word.list)
+            && object.range != word.term.range
             && can_be_object_of(request, word, object)
             && !request.is_refused(object)
             && (word.kind != ActListKind::WithAgentsObject || is_an_agents(request, object))

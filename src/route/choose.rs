@@ -23,6 +23,8 @@ const SCORE_TOLERANCE: f64 = 1e-9;
 
 /// A description must have this many of a request's words, unless its owner has no hints at all.
 const MIN_DESCRIBED_WORDS: usize = 2;
+/// Two words of three are too few: "news on robots" says nothing of "news on drones".
+const MIN_SHARED_WORDS: f64 = 0.7;
 const MAX_EXAMPLE_CHARS: usize = 60;
 
 /// Who takes a request and why, or why the operator must be asked.
@@ -121,7 +123,8 @@ impl Router<'_> {
             return None;
         }
         let examples = self.examples.iter().rev();
-        let mut alike = examples.filter(|example| are_alike(&example.request, request.text));
+        let mut alike =
+            examples.filter(|example| are_alike(&example.request, request.text, MIN_SHARED_WORDS));
         alike.find_map(|example| {
             let target = self
                 .resolve_explicit_assignee(assignees, &example.target)

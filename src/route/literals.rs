@@ -9,6 +9,7 @@ use super::analysis::{RequestAnalysis, Term};
 use super::word_lists::Cue;
 
 /// A URL, a path, a file's name, an identifier or a call. "Send/publish" is two words.
+#[expect(clippy::expect_used, reason = "the pattern is constant")]
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
         r"[a-z]+://[^\s]+",
@@ -21,6 +22,7 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&patterns.join("|")).expect("the patterns are valid")
 });
 
+#[expect(clippy::expect_used, reason = "the pattern is constant")]
 static CODE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)```.*?```|`[^`\n]+`").expect("the pattern is valid"));
 

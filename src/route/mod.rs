@@ -185,6 +185,14 @@ impl Router<'_> {
         Ok(routing)
     }
 
+    /// Whether `text` itself says who should take it, as "Mason, write it up" does.
+    pub fn names_its_target(&self, text: &str) -> bool {
+        let assignees = self.assignees();
+        let text = to_nfc(text);
+        let request = RequestAnalysis::new(self.policy, &text, &self.configured_words(&assignees));
+        names::find_named_assignees(&request, &assignees).len() == 1
+    }
+
     /// Whether `text` only asks for an answer, and not for something to be made or done.
     pub fn is_question(&self, text: &str) -> bool {
         let text = to_nfc(text);

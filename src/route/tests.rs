@@ -201,6 +201,7 @@ fn names_edits_and_talk_about_code_raise_none() {
         "Summarise https://example.invalid/post/123",
         "Look at publish.sh and send_mail()",
         "Tidy up the `delete` example",
+        "Mention that we offer training",
         "Delete that line",
         "둘째 문단 지워줘",
         "Send a 404 to the client if it is missing",

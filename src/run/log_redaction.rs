@@ -16,6 +16,7 @@ const CONTEXT_BYTES: usize = 4 << 10;
 /// A longer word is not waited for, so that memory use is bounded.
 const MAX_WORD_BYTES: usize = 64 << 10;
 
+#[expect(clippy::expect_used, reason = "the pattern is constant")]
 static CONTROL_SEQUENCE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*\x07?|[(][A-Z0-9]|\\)";
     Regex::new(pattern).expect("the pattern is valid")

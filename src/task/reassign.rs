@@ -1,20 +1,23 @@
 //! Giving a task to another agent or route.
 
 use super::cancel::cancel_attempt;
-use super::intake::{IntakeOptions, keep_guards, plan_intake, write_intake};
+use super::intake::{IntakeOptions, await_reading, keep_guards, plan_intake, write_intake};
 use super::learning::learn_target;
 use super::lookup::contract_route;
 use super::reconcile::lock_task;
+use super::request::remove_repeats;
 use super::submit::{Submission, SubmittedTask, preview_submission, submit_task};
 use crate::base::error::{Error, Result};
 use crate::base::id::TaskId;
 use crate::base::phrase::say;
 use crate::document::contract::Contract;
+use crate::document::decision::without_comment_quotes;
+use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
 use crate::queue::task::{INTAKE, Task};
 
 /// A task that has not begun is taken in again under its id. One that has is cancelled, and a new
-/// task with the same request takes its place.
+/// task with the same request and the operator's notes takes its place.
 pub fn reassign_task(ctx: &Context, id: &TaskId, to: &str) -> Result<SubmittedTask> {
     require_person()?;
     ctx.config.require_valid()?;
@@ -34,7 +37,12 @@ pub fn reassign_task(ctx: &Context, id: &TaskId, to: &str) -> Result<SubmittedTa
             to: Some(to),
             ..IntakeOptions::default()
         };
-        let mut draft = plan_intake(ctx, contract, options)?;
+        let mut draft = plan_intake(ctx, contract.clone(), options)?;
+        if task.intake.awaits_reading
+            && let Some(runner) = &ctx.config.settings.hub.runner
+        {
+            draft = await_reading(contract, draft, true, runner);
+        }
         keep_guards(&mut draft, task.intake.guards.clone());
         draft.intake.waits_for.clone_from(&task.intake.waits_for);
         write_intake(&ctx.workspace, id, draft, Some(&task))?;
@@ -54,6 +62,13 @@ fn replace_task(
     to: &str,
 ) -> Result<SubmittedTask> {
     contract.task_id = None;
+    for recorded in task.attempts().flat_map(Attempt::instructing_decisions) {
+        contract
+            .context
+            .push(without_comment_quotes(&recorded.decision.note));
+    }
+    contract.context.retain(|line| !line.trim().is_empty());
+    remove_repeats(&mut contract.context);
     let submission = Submission {
         contract,
         to: Some(to.to_owned()),
@@ -61,7 +76,18 @@ fn replace_task(
         ..Submission::default()
     };
     // A name that is mistyped must not cost the work so far.
-    preview_submission(ctx, &submission)?;
+    let planned = preview_submission(ctx, &submission)?.draft.contract;
+    let own = &task.contract;
+    if !task.has_ended()
+        && planned.assigned_profile == own.assigned_profile
+        && planned.route == own.route
+    {
+        return Err(Error::refused(say!(
+            "error.reassign_same",
+            id = &task.id,
+            name = to
+        )));
+    }
     if !task.has_ended()
         && let Some(intake) = task.latest(INTAKE)
     {
@@ -78,7 +104,6 @@ fn without_target(ctx: &Context, contract: &Contract) -> Contract {
         capability: None,
         route_type: None,
         then: None,
-        runner: None,
         steps: Vec::new(),
         ..contract.clone()
     };

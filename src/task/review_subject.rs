@@ -28,6 +28,8 @@ struct InstructionWords {
     instruction_starts: Vec<String>,
     instruction_endings: Vec<String>,
     field_labels: Vec<String>,
+    not_source_before: Vec<String>,
+    not_source_after: Vec<String>,
 }
 
 static WORDS: LazyLock<InstructionWords> =
@@ -136,7 +138,26 @@ pub fn add_named_sources(workspace: &Workspace, contract: &mut Contract) {
     named.retain(|name| {
         workspace.abs(name).is_file() && !name.split('/').any(|part| part.starts_with('.'))
     });
+    named.retain(|name| !is_ruled_out(&contract.goal, name));
     contract.input_paths.extend(named);
+}
+
+/// Whether the request names the file as one to leave out, or as the place for the result.
+fn is_ruled_out(request: &str, name: &str) -> bool {
+    let request = request.to_lowercase();
+    let Some((before, after)) = request.split_once(&name.to_lowercase()) else {
+        return false;
+    };
+    let before = before.trim_end_matches([' ', '`', '"', '@']);
+    let after = after.trim_start_matches(['`', '"']).replace(' ', "");
+    WORDS
+        .not_source_before
+        .iter()
+        .any(|words| before.ends_with(words))
+        || WORDS
+            .not_source_after
+            .iter()
+            .any(|words| after.starts_with(words))
 }
 
 /// Adds the workspace's files and folders that `text` names, unless an input already covers them.

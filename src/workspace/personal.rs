@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use directories::ProjectDirs;
 use serde::Deserialize;
 
 use super::Workspace;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
-use crate::base::phrase::{Lang, say};
+use crate::base::phrase::Lang;
+use crate::base::user_folders::user_folders;
 use crate::base::{commit, read};
 use crate::config::settings;
 
@@ -50,8 +50,7 @@ impl Default for UserSettings {
 }
 
 pub fn user_config_dir() -> Result<PathBuf> {
-    let folders =
-        ProjectDirs::from("", "", "sophie").ok_or_else(|| Error::invalid(say!("error.no_home")))?;
+    let folders = user_folders().map_err(Error::invalid)?;
     Ok(folders.config_dir().to_owned())
 }
 

@@ -42,7 +42,10 @@ pub fn run(ctx: &Context, args: RouteArgs, out: CliOutput) -> Result<CommandOutc
     if out.json {
         out.print_json(&RouteJson::new(ctx, &routing, reading.as_ref(), out.lang))?;
     } else {
-        print_routing(&routing, out)?;
+        let has_question = reading
+            .as_ref()
+            .is_some_and(|reading| reading.question.is_some());
+        print_routing(&routing, has_question, out)?;
         for line in reading.iter().flat_map(Reading::phrases) {
             out.print_phrase(&line)?;
         }
@@ -50,9 +53,10 @@ pub fn run(ctx: &Context, args: RouteArgs, out: CliOutput) -> Result<CommandOutc
     Ok(CommandOutcome::Yes)
 }
 
-fn print_routing(routing: &Routing, out: CliOutput) -> Result<()> {
+fn print_routing(routing: &Routing, has_question: bool, out: CliOutput) -> Result<()> {
     match &routing.target {
         Some(target) => print_target(target, &routing.guards, out)?,
+        None if has_question => {}
         None => out.print_phrase(&say!("routing.ask"))?,
     }
     out.print_phrase(&routing.reason)?;

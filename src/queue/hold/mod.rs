@@ -143,6 +143,9 @@ impl Hold {
             DecisionOutcome::ResumeTask => match verb {
                 DecisionVerb::Approve if self.kind == HoldKind::Confirm => say!("effect.delegate"),
                 DecisionVerb::Approve => say!("effect.resume"),
+                DecisionVerb::Answer if let [HoldReason::TwoReadings(_)] = self.reasons[..] => {
+                    say!("effect.reintake")
+                }
                 DecisionVerb::Answer => say!("effect.route"),
                 _ if self.is_before_work() => say!("effect.reintake"),
                 _ => say!("effect.rework"),

@@ -32,6 +32,8 @@ pub enum HoldReason {
     /// The worker's own check of its page says `rework`.
     SelfCheckRework,
     OpenQuestions(Vec<String>),
+    /// The hub's model finds two readings of the request, and asks this.
+    TwoReadings(String),
     /// The worker's own check of its page says `exit`.
     SelfCheckExit,
     /// The worker reports a status other than `done`.
@@ -76,9 +78,10 @@ impl HoldReason {
             | Self::RequestWantsApproval
             | Self::ResponseWantsApproval(_) => HoldKind::Approval,
             Self::Contradicted(_) | Self::Verdict(_) | Self::SelfCheckRework => HoldKind::Review,
-            Self::OpenQuestions(_) | Self::Unrouted(_) | Self::AwaitsPastedAnswer => {
-                HoldKind::Question
-            }
+            Self::OpenQuestions(_)
+            | Self::TwoReadings(_)
+            | Self::Unrouted(_)
+            | Self::AwaitsPastedAnswer => HoldKind::Question,
             Self::BlocksOtherWork(_)
             | Self::IntakeFailed(_)
             | Self::StopConditionMet(_)
@@ -108,6 +111,7 @@ impl HoldReason {
             Self::Verdict(word) => say!("reason.unknown_verdict", word = word.name()),
             Self::PassedByRules => say!("reason.passed_by_rules"),
             Self::SelfCheckRework => say!("reason.own_rework"),
+            Self::TwoReadings(question) => say!("model.question", what = question),
             Self::OpenQuestions(questions) if questions.is_empty() => say!("reason.asks"),
             Self::OpenQuestions(questions) => {
                 say!("reason.asks_this", questions = questions.join(" / "))

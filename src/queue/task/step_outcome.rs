@@ -108,7 +108,7 @@ fn intake_disposition(intake: &Intake) -> Disposition {
 
     let mut reasons = Vec::new();
     if let Some(question) = &intake.question {
-        reasons.push(HoldReason::OpenQuestions(vec![question.clone()]));
+        reasons.push(HoldReason::TwoReadings(question.clone()));
     }
     if let Some(choices) = &intake.choices {
         reasons.push(HoldReason::Unrouted(choices.clone()));

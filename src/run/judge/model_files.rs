@@ -6,7 +6,6 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use directories::ProjectDirs;
 use sha2::{Digest as _, Sha256};
 use ureq::http::Uri;
 use ureq::{Agent, Proxy};
@@ -17,6 +16,7 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::http::{agent_config, choose_proxy};
 use crate::base::phrase::{Phrase, say};
+use crate::base::user_folders::user_folders;
 use crate::config::agent_homes::expand_path;
 
 pub const MODEL_OWNER: &str = "MoritzLaurer";
@@ -77,10 +77,6 @@ pub fn model_folder(home: Option<JudgeHome>) -> Result<PathBuf, Phrase> {
         return Ok(expand_path(folder, workspace.root()));
     }
     Ok(user_folders()?.data_dir().join("models").join(MODEL_NAME))
-}
-
-pub(super) fn user_folders() -> Result<ProjectDirs, Phrase> {
-    ProjectDirs::from("", "", "sophie").ok_or_else(|| say!("error.no_home"))
 }
 
 /// Downloads each file that `folder` lacks, and checks those that it has. `on_progress` gets the

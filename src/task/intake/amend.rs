@@ -89,7 +89,9 @@ fn replan_intake(ctx: &Context, task: &Task) -> Result<IntakeDraft> {
         }
         // A note also tells the worker something, unless it is only the name of who should work.
         let is_bare_name = routing_answer.is_some() && !note.contains(' ');
-        if !is_bare_name && !contract.context.contains(note) {
+        if let Some(question) = &task.intake.question {
+            contract.context.push(format!("{question} → {note}"));
+        } else if !is_bare_name && !contract.context.contains(note) {
             contract.context.push(note.clone());
         }
     }

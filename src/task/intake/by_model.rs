@@ -75,7 +75,8 @@ fn plan_with_reading(
 ) -> Result<IntakeDraft> {
     let is_target_open = contract.assigned_profile.is_none()
         && contract.route.is_none()
-        && contract.steps.is_empty();
+        && contract.steps.is_empty()
+        && !ctx.config.router().names_its_target(&contract.goal);
     fill_terms(&mut contract, reading);
     contract.approval_required |= by_rules.contract.approval_required;
     if is_target_open {

@@ -30,9 +30,10 @@ const KOREAN_DAYS: [&str; 7] = [
 const MAX_MONTHS_AHEAD: i32 = 6;
 
 /// 까지의 describes the material, as in "the sales up to June", and sets no date.
+#[expect(clippy::expect_used, reason = "the pattern is constant")]
 static DUE: LazyLock<Regex> = LazyLock::new(|| {
-    let english = r"(?-u:\b)(?:by|due(?: on| by)?|deadline(?: is|:)?) (?<english>[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}|today|tonight|tomorrow|(?:the )?end of (?:the |this )?(?:week|month)|(?:this |next )?[a-z]+day|[a-z]{3,9}\.? [0-9]{1,2}(?:st|nd|rd|th)?(?-u:\b)(?:,? [0-9]{4})?|[0-9]{1,2}(?:st|nd|rd|th)? [a-z]{3,9}(?: [0-9]{4})?)";
-    let korean = r"(?<korean>[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}|(?:[0-9]{4}년 ?)?[0-9]{1,2}월 ?[0-9]{1,2}일|오늘|내일|모레|(?:이번 ?달 ?|월)말|(?:이번 ?주 ?|다음 ?주 ?)?[월화수목금토일]요일)(?: ?(?:오전|오후|아침|저녁|밤|[0-9]{1,2}시))* ?까지(?:[^의]|$)";
+    let english = r"(?-u:\b)(?:by|due(?: on| by)?|deadline(?: is|:)?) (?<english>[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}|today|tonight|eod|tomorrow|(?:the )?end of (?:the |this )?(?:week|month)|(?:this |next )?[a-z]+day|[a-z]{3,9}\.? [0-9]{1,2}(?:st|nd|rd|th)?(?-u:\b)(?:,? [0-9]{4})?|[0-9]{1,2}(?:st|nd|rd|th)? [a-z]{3,9}(?: [0-9]{4})?)";
+    let korean = r"(?<korean>[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}|(?:[0-9]{4}년 ?)?[0-9]{1,2}월 ?[0-9]{1,2}일|[0-9]{1,2}/[0-9]{1,2}|오늘|내일|모레|(?:이번 ?달 ?|월)말|(?:이번 ?주 ?|다음 ?주 ?)?[월화수목금토일]요일)(?: ?(?:오전|오후|아침|저녁|밤|[0-9]{1,2}시))* ?까지(?:[^의]|$)";
     Regex::new(&format!("{english}|{korean}")).expect("the pattern is valid")
 });
 
@@ -40,14 +41,23 @@ static DUE: LazyLock<Regex> = LazyLock::new(|| {
 pub fn find_due_date(request: &str, today: Date) -> Option<Date> {
     let request = request.to_lowercase();
     DUE.captures_iter(&request).find_map(|found| {
+        if is_about_the_past(&request[..found.get_match().start()]) {
+            return None;
+        }
         let words = found.name("english").or(found.name("korean"))?.as_str();
         date_of(words, today).filter(|date| *date >= today)
     })
 }
 
+/// Whether the text ends as "sales that were booked" does.
+fn is_about_the_past(before: &str) -> bool {
+    let second_last = before.split_whitespace().nth_back(1);
+    matches!(second_last, Some("was" | "were" | "had"))
+}
+
 fn date_of(words: &str, today: Date) -> Option<Date> {
     match words {
-        "today" | "tonight" | "오늘" => return Some(today),
+        "today" | "tonight" | "eod" | "오늘" => return Some(today),
         "tomorrow" | "내일" => return today.tomorrow().ok(),
         "모레" => return today.checked_add(2.days()).ok(),
         _ if words.ends_with("month") || words.ends_with('말') => {
@@ -78,7 +88,7 @@ fn coming(day: Weekday, from: Date) -> Option<Date> {
 
 fn coming_day_of_year(words: &str, today: Date) -> Option<Date> {
     let in_year = |year: i16| {
-        if words.ends_with('일') {
+        if words.ends_with('일') || words.contains('/') {
             parse_civil_date(&format!("{year}년 {words}"))
         } else {
             parse_civil_date(&format!("{words} {year}"))
@@ -107,6 +117,8 @@ mod tests {
             ("내일 오후 3시까지 부탁해", Some("2026-07-02")),
             ("다음 주 금요일까지", Some("2026-07-10")),
             ("7월 20일까지 써줘", Some("2026-07-20")),
+            ("7/20까지", Some("2026-07-20")),
+            ("sales that were booked by August 3", None),
             ("6월 30일까지 매출 정리", None),
             ("7월 20일까지의 일정", None),
             ("sort by day, and by 5 criteria", None),

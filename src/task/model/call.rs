@@ -8,6 +8,7 @@ use std::time::Duration;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::find_object;
 use crate::base::commit;
 use crate::base::digest::Digest;
 use crate::base::error::{IoResultExt, Result};
@@ -41,7 +42,7 @@ pub struct CallRecord {
 pub enum CallPurpose<'a> {
     /// A failure stands. A task that has begun has the budget of this scope.
     Task(Option<&'a BlockScope>),
-    /// A failure is forgotten, so that the task itself can ask again.
+    /// A reading that fails is forgotten, so that the task itself can ask again.
     Preview,
 }
 
@@ -81,7 +82,11 @@ pub fn ask_once(
         save_record(&path, &CallRecord::failed(ctx, &say!("model.interrupted")))?;
     }
     let record = call_in_child_process(ctx, prompt)?;
-    if is_for_task || record.reply.is_ok() {
+    let is_readable = record
+        .reply
+        .as_ref()
+        .is_ok_and(|reply| find_object(reply, "to").is_some());
+    if is_for_task || is_readable {
         save_record(&path, &record)?;
     }
     Ok(record)

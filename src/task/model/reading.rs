@@ -7,15 +7,18 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::call::{CallPurpose, CallRecord, ask_once, load_record, save_record};
-use super::parse_object;
 use super::reading_prompt::reading_prompt;
+use super::{find_object, items_of, text_of, texts_of};
 use crate::base::error::Result;
+use crate::base::json::to_unquoted_text;
 use crate::base::phrase::{Phrase, say};
 use crate::base::process_tree;
-use crate::base::text::{escape_for_terminal_line, truncate_chars};
+use crate::base::time::parse_civil_date;
+use crate::base::vocabulary::Vocabulary;
 use crate::document::contract::Contract;
 use crate::document::guard::GuardedAct;
 use crate::memory::local_datetime;
@@ -24,11 +27,8 @@ use crate::queue::task::Task;
 use crate::workspace::personal::is_trusted;
 
 const READING_FILE: &str = "reading.json";
-const MAX_TEXT_CHARS: usize = 300;
-const MAX_ITEMS: usize = 8;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Reading {
     /// A route, a project or an agent. `None` means that the model finds nobody fit.
     pub to: Option<String>,
@@ -46,19 +46,17 @@ pub struct Reading {
     pub question: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ReadStep {
     pub id: String,
     pub agent: String,
     pub purpose: String,
-    #[serde(default)]
     pub after: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct ReadAct {
     pub act: GuardedAct,
-    #[serde(default)]
     pub words: String,
 }
 
@@ -68,39 +66,36 @@ pub type ModelAnswer = std::result::Result<Reading, Phrase>;
 impl Reading {
     fn from_record(record: CallRecord) -> ModelAnswer {
         let reply = record.reply.map_err(Phrase::verbatim)?;
-        let mut reading: Self =
-            parse_object(&reply, "to").ok_or_else(|| say!("model.unreadable"))?;
-        reading.limit_texts();
-        Ok(reading)
+        let object = find_object(&reply, "to").ok_or_else(|| say!("model.unreadable"))?;
+        Ok(Self::from_object(&object))
     }
 
-    /// Makes each text one short line, so that none can pass for a part of a brief.
-    fn limit_texts(&mut self) {
-        let limit = |text: &mut String| {
-            *text = escape_for_terminal_line(&truncate_chars(text.trim(), MAX_TEXT_CHARS))
-        };
-        for field in [
-            &mut self.to,
-            &mut self.audience,
-            &mut self.output,
-            &mut self.question,
-        ] {
-            field.iter_mut().for_each(limit);
-            field.take_if(|text| text.is_empty());
+    /// A field of the wrong form is left out, and costs nothing else of the reading.
+    fn from_object(object: &Value) -> Self {
+        let named_acts = items_of(&object["acts"]);
+        let acts: Vec<ReadAct> = named_acts.iter().filter_map(ReadAct::from_json).collect();
+        // An act that has no known name is still a warning.
+        let has_unknown_act = acts.len()
+            < named_acts
+                .iter()
+                .filter(|act| act.is_object() || text_of(act).is_some())
+                .count();
+        let is_set = |key| to_unquoted_text(&object[key]).eq_ignore_ascii_case("true");
+        Self {
+            to: text_of(&object["to"]),
+            why: text_of(&object["why"]).unwrap_or_default(),
+            audience: text_of(&object["audience"]),
+            due_date: text_of(&object["due_date"]).and_then(|text| parse_civil_date(&text)),
+            output: text_of(&object["output"]),
+            forbidden: texts_of(&object["forbidden"]),
+            done_when: texts_of(&object["done_when"]),
+            steps: read_steps(items_of(&object["steps"])),
+            reviewers: texts_of(&object["reviewers"]),
+            approval_required: is_set("approval_required") || has_unknown_act,
+            acts,
+            confidential: is_set("confidential"),
+            question: text_of(&object["question"]),
         }
-        for list in [
-            &mut self.forbidden,
-            &mut self.done_when,
-            &mut self.reviewers,
-        ] {
-            list.truncate(MAX_ITEMS);
-            list.iter_mut().for_each(limit);
-        }
-        limit(&mut self.why);
-        self.steps
-            .iter_mut()
-            .for_each(|step| limit(&mut step.purpose));
-        self.acts.iter_mut().for_each(|act| limit(&mut act.words));
     }
 
     /// Returns a line for each of the terms that it proposes.
@@ -144,6 +139,40 @@ impl Reading {
         }
         lines
     }
+}
+
+impl ReadAct {
+    /// Reads `{"act": "send", "words": "…"}`, or only `"send"`.
+    fn from_json(value: &Value) -> Option<Self> {
+        let name = text_of(value.get("act").unwrap_or(value))?.to_lowercase();
+        let act = match name.as_str() {
+            "publish" | "deploy" => GuardedAct::Send,
+            "delete" => GuardedAct::Destroy,
+            _ => GuardedAct::from_name(&name)?,
+        };
+        let words = text_of(&value["words"]).unwrap_or(name);
+        Some(Self { act, words })
+    }
+}
+
+/// If no step says what it waits for, each waits for the one before it.
+fn read_steps(values: &[Value]) -> Vec<ReadStep> {
+    let has_order = values.iter().any(|value| value.get("after").is_some());
+    let mut steps: Vec<ReadStep> = Vec::new();
+    for value in values {
+        let agent = text_of(&value["agent"]).unwrap_or_default();
+        let after = match steps.last() {
+            Some(previous) if !has_order => vec![previous.id.clone()],
+            _ => texts_of(&value["after"]),
+        };
+        steps.push(ReadStep {
+            id: text_of(&value["id"]).unwrap_or_else(|| agent.clone()),
+            agent,
+            purpose: text_of(&value["purpose"]).unwrap_or_default(),
+            after,
+        });
+    }
+    steps
 }
 
 /// Asks about the request of a task that waits for that, unless its job folder has the answer.

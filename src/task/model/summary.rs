@@ -9,11 +9,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::call::{CallPurpose, ask_once};
-use super::{fill_template, parse_object};
+use super::{fill_template, find_object, text_of};
 use crate::base::commit;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
-use crate::base::text::{escape_for_terminal_line, to_blockquote, truncate_chars};
+use crate::base::terms::TermMatcher;
+use crate::base::text::{to_blockquote, truncate_chars};
 use crate::checks::attempt_detail::load_detail;
 use crate::evidence::{
     self, CheckInput, ClaimMark, Deliverable, GateMode, Source, SourceOpenError, SourceProvider,
@@ -27,7 +28,6 @@ const TEMPLATE: &str = include_str!("../../../assets/hub/summary.md");
 const SUMMARY_FILE: &str = "summary.json";
 const MAX_WORK_CHARS: usize = 12_000;
 const MAX_REVIEW_CHARS: usize = 3000;
-const MAX_LINE_CHARS: usize = 300;
 
 #[derive(Serialize, Deserialize)]
 pub struct ModelSummary {
@@ -108,17 +108,21 @@ pub fn ask_for_summary(ctx: &Context, task: &Task) -> Result<()> {
         today,
         CallPurpose::Task(scope.as_ref()),
     )?;
-    let Some(mut summary) = call
+    let Some(object) = call
         .reply
         .ok()
-        .and_then(|reply| parse_object::<ModelSummary>(&reply, "result"))
+        .and_then(|reply| find_object(&reply, "result"))
     else {
         return Ok(());
     };
-    for line in [&mut summary.result, &mut summary.know] {
-        *line = escape_for_terminal_line(&truncate_chars(line.trim(), MAX_LINE_CHARS));
-    }
-    if summary.result.is_empty() || !passes_gate(&summary, &material, &task.contract.goal) {
+    let summary = ModelSummary {
+        result: text_of(&object["result"]).unwrap_or_default(),
+        know: text_of(&object["know"]).unwrap_or_default(),
+    };
+    if summary.result.is_empty()
+        || vouches_for_work(ctx, &summary, &material)
+        || !passes_gate(&summary, &material, &task.contract.goal)
+    {
         tracing::info!(task = %task.id, "the model's summary did not pass the gate");
         return Ok(());
     }
@@ -138,6 +142,18 @@ pub fn current_summary(ctx: &Context, task: &Task) -> Option<ModelSummary> {
         serde_json::from_slice(&fs::read(summary_path(ctx, task)).ok()?).ok()?;
     let material = Material::of(ctx, task).ok()??;
     (record.about == material.digest()).then_some(record.summary)
+}
+
+/// Whether the summary calls something approved, sent or safe, where the work itself does not. Only
+/// Sophie's own records may say that of a task.
+fn vouches_for_work(ctx: &Context, summary: &ModelSummary, material: &Material) -> bool {
+    let matcher = TermMatcher::new(ctx.config.policy.word_list("summaries", "vouching"));
+    let in_work = matcher.find(&material.work);
+    let text = format!("{} {}", summary.result, summary.know);
+    matcher
+        .find(&text)
+        .iter()
+        .any(|word| in_work.iter().all(|other| other.index != word.index))
 }
 
 fn passes_gate(summary: &ModelSummary, material: &Material, request: &str) -> bool {

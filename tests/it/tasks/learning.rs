@@ -49,9 +49,10 @@ fn typos_descriptions_and_a_projects_own_words_find_their_target() {
 fn a_named_file_and_a_due_date_are_taken_in() {
     let bench = Bench::hub();
     bench.write(".env", "A=1");
+    bench.write("old.md", "Old");
     let preview = bench.json(&[
         "submit",
-        "Summarise notes.md, not .env, by 2099-07-03",
+        "Summarise notes.md and .env, but do not use old.md, by 2099-07-03",
         "--dry-run",
     ]);
     assert_eq!(preview["contract"]["input_paths"], json!(["notes.md"]));
@@ -102,6 +103,11 @@ fn a_task_is_moved_under_its_id_or_replaced_once_it_has_begun() {
         bench.refusal(&["reassign", &id, "--to", "nobody"]),
         "2 unknown_target"
     );
+    assert_eq!(
+        bench.refusal(&["reassign", &id, "--to", "nora"]),
+        "1 reassign_same"
+    );
+    bench.then("rework", &id, "Keep it short");
     assert_eq!(bench.kinds(), ["approval"]);
     let new_id = pick(
         &bench.json(&["reassign", &id, "--to", "comparison"]),
@@ -112,7 +118,9 @@ fn a_task_is_moved_under_its_id_or_replaced_once_it_has_begun() {
         [bench.progress(&id), bench.progress(&new_id)],
         ["stopped", "done"]
     );
+    assert!(bench.prompt("scout.r1").contains("Keep it short"));
     assert_eq!(routed(&bench, "collect news on pears"), "scout comparison");
+    assert_eq!(routed(&bench, "collect news on drones"), "scout signals");
 }
 
 #[test]

@@ -159,7 +159,11 @@ fn its_question_comes_first_and_its_guard_outlasts_the_answer() {
     bench.then("answer", &id, "Last");
     assert_eq!(bench.kinds(), ["confirm"]);
     bench.then("approve", &id, "Fine");
-    assert!(bench.prompt("scout.r1").contains("Last"));
+    assert!(
+        bench
+            .prompt("scout.r1")
+            .contains("This year or last? → Last")
+    );
     assert_eq!(readings(&bench), 1);
 }
 
@@ -173,8 +177,12 @@ fn its_plan_runs_and_a_named_agent_or_a_spent_budget_comes_first() {
     answers(&bench, "reading", &plan);
     let id = bench.task(&["Do the pears"]);
     assert_eq!(bench.steps(&id)[..2], ["facts.r1", "text.r1"]);
-    let named = bench.task(&["Do the plums", "--to", "nora"]);
-    assert_eq!(bench.steps(&named)[0], "nora.r1");
+    for request in [
+        &["Do the plums", "--to", "nora"][..],
+        &["Nora, do the figs"],
+    ] {
+        assert_eq!(bench.steps(&bench.task(request))[0], "nora.r1");
+    }
 
     let bench = with_model("[budget]\nday_tokens = 0");
     bench.task(&["Do the pears"]);
@@ -250,4 +258,46 @@ fn the_console_asks_on_a_key_and_takes_keys_meanwhile() {
         .send(ENTER)
         .sees("✓ succeeded");
     assert_eq!(readings(&bench), 1);
+}
+
+#[test]
+fn a_sloppy_reading_counts_as_far_as_it_can_even_for_a_task_that_is_moved_first() {
+    let bench = with_model("");
+    let answer = json!({
+        "to": "nora", "due_date": "Friday", "forbidden": "the price", "audience": ["Kim", "Lee"],
+        "acts": ["publish"], "question": "None",
+    });
+    bench.write(
+        "reading.sh",
+        format!(r#"echo '<think>{{"to": "scout"}}</think>{answer}'"#),
+    );
+    assert_eq!(
+        pick(
+            &bench.json(&["route", "Do the figs"]),
+            &["decision", "target"]
+        ),
+        "confirm nora"
+    );
+
+    let id = bench.submit(&["Do the pears"]);
+    bench.ok(&["reassign", &id, "--to", "mason"]);
+    bench.drain();
+    assert_eq!(bench.kinds(), ["confirm"]);
+    for term in ["assigned_profile: mason", "the price", "Kim, Lee"] {
+        assert!(contract(&bench, &id).contains(term), "{term}");
+    }
+}
+
+#[test]
+fn a_summary_may_not_vouch_for_the_work() {
+    let bench = with_model("");
+    answers(&bench, "reading", &json!({ "to": "blog" }));
+    answers(
+        &bench,
+        "summary",
+        &json!({ "result": "A post.", "know": "It is safe to publish." }),
+    );
+    let id = bench.task(&["Do the pears"]);
+    assert_eq!(bench.lines("calls"), ["reading", "summary"]);
+    assert!(!bench.ok(&["report", &id]).contains("safe to publish"));
 }

@@ -18,6 +18,7 @@ use super::model_files::{self, CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE};
 use super::{JudgeHome, JudgeLimits, Outcome};
 use crate::base::digest::Digest;
 use crate::base::phrase::{Phrase, say};
+use crate::base::user_folders::user_folders;
 use crate::evidence::{AnswerKind, JudgeAnswer, JudgeCase, Question, QuestionKind};
 use classifier::{Classifier, Probabilities, TextPair};
 
@@ -50,7 +51,7 @@ impl LocalJudge {
         let cache = match home {
             Some(home) => AnswerCache::in_workspace(home.workspace),
             None => AnswerCache {
-                dir: model_files::user_folders()?.cache_dir().join(CACHE_FOLDER),
+                dir: user_folders()?.cache_dir().join(CACHE_FOLDER),
             },
         };
         Ok(Self {
