@@ -72,8 +72,14 @@ fn end_state(bench: &Bench) -> String {
         .into_iter()
         .flatten();
     let pages = pages.filter(|page| {
-        page.file_type().is_file() && !page.file_name().to_string_lossy().starts_with('.')
+        let name = page.file_name().to_string_lossy();
+        page.file_type().is_file() && !name.starts_with('.') && name != "index.md"
     });
+    // An action that was cut off stays held, and the index lists a task only once it has ended.
+    let has_ended = bench.columns("pending", &["id"]).is_empty();
+    let listings = bench.lines("wiki/index.md");
+    let listings = listings.iter().filter(|line| line.contains("/post.md)"));
+    assert_eq!(listings.count(), usize::from(has_ended));
     let entries = bench.json(&["journal", "query"]);
     let mut authors: Vec<_> = entries
         .as_array()

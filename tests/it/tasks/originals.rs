@@ -173,16 +173,7 @@ fn another_tasks_work_vouches_only_once_a_person_has_approved_it() {
     let bench = Bench::hub();
     let id = awaiting_approval(&bench);
     let artifact = format!("orchestration/tasks/{id}.nora.r1/artifacts/draft.md");
-    let index = bench.read("wiki/index.md");
-    let page = format!(
-        "wiki/{}",
-        index
-            .rsplit_once("](")
-            .unwrap()
-            .1
-            .trim_end()
-            .trim_end_matches(')')
-    );
+    let page = format!("wiki/personal/projects/blog/drafts/{id}.md");
     assert!(bench.read(&page).contains(PRICE));
     assert_eq!(
         [&artifact, &page].map(|input| bench.is_evidence_for_price(input)),
