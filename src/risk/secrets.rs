@@ -72,7 +72,10 @@ fn password_after(cues: &RiskCueMatcher, text: &str, label: Range<usize>) -> Opt
         is_quoted || is_setting || (ends_line && value.len() >= MIN_PASSPHRASE_BYTES)
     };
     let start = label.end + offset;
-    is_password.then_some(start..start + value.len())
+    if !is_password {
+        return None;
+    }
+    Some(start..start + value.len())
 }
 
 /// Returns the quoted text or else the word that `line` starts with, and its offset.

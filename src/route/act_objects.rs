@@ -79,7 +79,10 @@ pub fn find_object(request: &RequestAnalysis, word: &ActWord) -> Option<Range<us
         ActListKind::BeforePerson => {
             let rest = term.range.end..surroundings(request, term).end;
             let next = request.word_ranges(rest).next()?;
-            may_be_person(request, term, &next).then_some(next)
+            if !may_be_person(request, term, &next) {
+                return None;
+            }
+            Some(next)
         }
         ActListKind::WithRecipient => find_recipient(request, term),
     }

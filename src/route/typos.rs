@@ -47,12 +47,15 @@ fn mistyped_length(word: &str, hint: &str) -> Option<usize> {
         let letters = |text: &str| text.nfd().collect::<String>();
         let is_typo = hint.chars().count() >= MIN_MISSPELT_SYLLABLES
             && strsim::levenshtein(&letters(start), &letters(hint)) == 1;
-        return is_typo.then_some(hint.len());
+        return if is_typo { Some(hint.len()) } else { None };
     }
     let typed = word.to_lowercase();
     if hint.len() < MIN_SWAPPED_LETTERS || strsim::osa_distance(&typed, hint) != 1 {
         return None;
     }
     let is_swap = strsim::levenshtein(&typed, hint) == 2;
-    (is_swap || hint.len() >= MIN_MISSPELT_LETTERS).then_some(word.len())
+    if !is_swap && hint.len() < MIN_MISSPELT_LETTERS {
+        return None;
+    }
+    Some(word.len())
 }

@@ -33,7 +33,7 @@ pub fn write_wiki_page(
             .into_owned(),
     });
     listing.title = redactor.redact(&listing.title, Masking::Secrets);
-    let listing = draft.is_final.then_some(&listing);
+    let listing = if draft.is_final { Some(&listing) } else { None };
     let text = redactor.redact(&draft.render(workspace), Masking::Secrets);
     let saved = files::save_page(workspace, &draft.folder, &draft.name, listing, &text)?;
     // With no digest, the page is a person's edit of this text, and there is nothing new to check.

@@ -141,7 +141,10 @@ pub fn current_summary(ctx: &Context, task: &Task) -> Option<ModelSummary> {
     let record: SummaryRecord =
         serde_json::from_slice(&fs::read(summary_path(ctx, task)).ok()?).ok()?;
     let material = Material::of(ctx, task).ok()??;
-    (record.about == material.digest()).then_some(record.summary)
+    if record.about != material.digest() {
+        return None;
+    }
+    Some(record.summary)
 }
 
 /// Whether the summary calls something approved, sent or safe, where the work itself does not. Only
