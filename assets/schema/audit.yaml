@@ -32,7 +32,7 @@ properties:
     description: Why the attempt did not succeed.
     enum: [cancelled, superseded, refused, not_started, timeout, lost, no_answer, bad_answer, reported, mismatch,
       unsupported, login, quota, unavailable, api_error, turn_limit, cut_short, denied, budget, manual, expired,
-      too_large]
+      too_large, check_failed]
   exit_code: {type: integer}
   signal: {type: integer, description: The signal that ended the worker.}
   imported: {type: boolean, description: The record is older than the trail.}

@@ -131,7 +131,9 @@ $defs:
           no_citation, no_line, unopened, own_output, no_such_line, blank, too_wide, too_many, missing, uncited,
           unverified, url, unresolved, supplied, name_not_found, date_apart, no_unit, weak, miscalculated,
           differs, misplaced, unrelated, unsourced, not_recomputed, reversed, opposite, other_name, only_in_draft,
-          no_scale, unread, backwards, no_such_page, no_such_sheet, whole_document, unread_source]
+          no_scale, unread, backwards, no_such_page, no_such_sheet, whole_document, unread_source,
+          contradicted, dropped_caveat, not_stated, tests_failed, tests_not_run]
+      command: {type: string, description: The project's check that failed.}
       field:
         enum: [purpose, input, scope, forbidden, done_when, summary, evidence, verdict, open_questions, next_action]
       line: {$ref: "#/$defs/line"}

@@ -80,6 +80,7 @@ $defs:
         properties:
           name: {type: string}
           command: {$ref: "#/$defs/texts"}
+      project: {type: object, description: "Result: the last step's service.project, whose change an approval lands."}
       checked:
         description: "Result: the hash of each file as it was handed in, by its name."
         type: object
@@ -169,4 +170,4 @@ $defs:
           output_would_make_unverified_claim, task_scope_exceeds_agent_contract, security_or_privacy_boundary_unclear,
           deletion_or_payment_made_without_approval]
       seen: {type: string, description: "Where it was met, and the words that show it."}
-  fault_kind: {enum: [format, evidence, mismatch, own_check, question, review]}
+  fault_kind: {enum: [format, evidence, mismatch, own_check, question, review, check]}

@@ -16,6 +16,7 @@ properties:
       agent: {$ref: "#/$defs/name", description: Takes a request that names no agent.}
       runner: {$ref: "#/$defs/name", description: Serves an agent that names no runner.}
       sandbox: {type: boolean, description: Whether workers run in the sandbox. It is the default for runners.}
+      isolation: {enum: [in-place, worktree], default: in-place, description: Where projects are worked on.}
       max_log_mb: {$ref: "#/$defs/count", default: 16, description: "The size of an attempt's log, in MiB."}
       retries: {type: integer, minimum: 0, maximum: 20, default: 3,
         description: How often a passing fault is tried again.}
@@ -32,6 +33,17 @@ properties:
         register: {$ref: "#/$defs/command", description: Takes rework in place of the lane's inbox.}
         on_decision: {$ref: "#/$defs/command", description: Gets each applied decision as JSON on standard input.}
         timeout: {$ref: "#/$defs/span", default: 60s, description: For each of the two commands.}
+  projects:
+    description: The code projects, by their ids in projects.yaml.
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        setup: {$ref: "#/$defs/command", description: Runs once in each new worktree.}
+        check: {$ref: "#/$defs/command", description: Sophie runs it on the tree that is put up for approval.}
+        land: {enum: [apply, merge, branch], default: apply, description: How an approved change reaches the project.}
   actions:
     description: What an approval can release, by name.
     type: object

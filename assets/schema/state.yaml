@@ -28,6 +28,47 @@ properties:
       notices: {$ref: "#/$defs/texts", description: What the program said beside its answer.}
       session_of: {$ref: "#/$defs/name", description: The attempt that began the session and keeps its running totals.}
       folder: {type: string, description: The project folder that it worked in.}
+      project:
+        description: What Sophie found in that folder after the run.
+        type: object
+        required: [project, attempt, in_worktree]
+        properties:
+          project: {$ref: "#/$defs/name"}
+          attempt: {$ref: "#/$defs/name", description: The attempt that has the diff and check.log.}
+          in_worktree: {type: boolean}
+          change:
+            description: What an approval lands.
+            type: object
+            required: [base, tree, land]
+            properties:
+              base: {type: string, description: The commit that the change is made on.}
+              tree: {type: string, description: The git tree that was checked.}
+              land: {enum: [apply, merge, branch]}
+              target: {type: [string, "null"], description: The branch that the task began from.}
+          check:
+            type: object
+            required: [command]
+            properties:
+              command: {type: string}
+              exit_code: {type: [integer, "null"], description: Null if it did not run to its end.}
+          warnings:
+            type: array
+            items:
+              type: object
+              required: [kind, paths]
+              properties:
+                kind: {enum: [changed_check, changed_tests, added_tests, submodules, rewritten_by_check]}
+                paths: {$ref: "#/$defs/texts"}
+          moved_refs:
+            description: HEAD and the branches that changed while the agent worked in place.
+            type: array
+            items:
+              type: object
+              required: [name, before]
+              properties:
+                name: {type: string}
+                before: {type: string}
+                after: {type: [string, "null"], description: Null if it was deleted.}
       retries: {type: integer, minimum: 0, maximum: 255, description: How many retries in a row have led to it.}
       retry_at: {$ref: "#/$defs/time", description: "A new request tries it again, no sooner than this."}
       remote:
@@ -54,7 +95,7 @@ properties:
     description: Why it did not succeed.
     enum: [cancelled, superseded, refused, not_started, timeout, lost, no_answer, bad_answer, reported, mismatch,
       unsupported, login, quota, unavailable, api_error, turn_limit, cut_short, denied, budget, manual, expired,
-      too_large, null]
+      too_large, check_failed, null]
   error: {type: [string, "null"], description: "The particulars of the cause, such as the system's own message."}
   findings:
     description: What was found in a step's work when it was handed in.
@@ -94,4 +135,4 @@ $defs:
           output_would_make_unverified_claim, task_scope_exceeds_agent_contract, security_or_privacy_boundary_unclear,
           deletion_or_payment_made_without_approval]
       seen: {type: string, description: "Where it was met, and the words that show it."}
-  fault_kind: {enum: [format, evidence, mismatch, own_check, question, review]}
+  fault_kind: {enum: [format, evidence, mismatch, own_check, question, review, check]}

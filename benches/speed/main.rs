@@ -1,8 +1,8 @@
 //! Measures the release binary from outside, and compares it with other job queues:
 //! `cargo bench --bench speed [-- PART…]`.
 //!
-//! The parts are `diff`, `dispatch`, `console` (each in its own file) and `list`. All but the first
-//! run in a workspace that `history` fills. The benchmark is for Linux, and needs `tsp`, `pueue` and `pueued`.
+//! The parts are `diff`, `worktree`, `dispatch`, `console` (each in its own file) and `list`. The last
+//! three run in a workspace that `history` fills. The benchmark is for Linux, and needs `tsp`, `pueue` and `pueued`.
 
 #![allow(
     clippy::unwrap_used,
@@ -18,6 +18,7 @@ mod history;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
+mod worktree;
 
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -36,7 +37,10 @@ fn main() {
     if wanted("diff") {
         diff::measure();
     }
-    if parts == ["diff"] {
+    if wanted("worktree") {
+        worktree::measure();
+    }
+    if !["list", "console", "dispatch"].into_iter().any(wanted) {
         return;
     }
     // The workspaces are removed last, because ext4 is slow to create files for minutes after many

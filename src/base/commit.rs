@@ -19,6 +19,13 @@ use super::fault_injection::failpoint;
 /// The leading dot makes every reader skip a file that is still being written.
 pub const TEMP_FILE_PREFIX: &str = ".sophie-";
 
+/// Whether the name is one that a write in progress has: the prefix, and six random characters.
+pub fn is_temp_file_name(name: &str) -> bool {
+    name.strip_prefix(TEMP_FILE_PREFIX).is_some_and(|rest| {
+        rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    })
+}
+
 /// Writes a file that must not exist yet. Of several writers, exactly one gets `true`.
 pub fn create_if_absent(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
     create_if_absent_with(path, |file| file.write_all(bytes.as_ref()))

@@ -1,6 +1,7 @@
 //! Lets a test break a durable write. In a release build this does nothing.
 //!
-//! [`super::commit`] calls [`failpoint`] just before and after its writes. The calls are numbered
+//! [`super::commit`] calls [`failpoint`] just before and after its writes, and a landing does so
+//! around the moving of a branch. The calls are numbered
 //! from 1, and a test picks one by its number through the environment:
 //!
 //! | Variable | Effect |

@@ -8,10 +8,13 @@ use std::fmt::Write;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::commit;
 use super::error::ParseError;
 use super::format_version::{FORMAT_KEY, FORMAT_VERSION, check_format_version};
 use super::phrase::say;
 use super::text::{has_hidden_chars, is_hidden_char};
+use serde::de::DeserializeOwned;
+use std::path::Path;
 
 #[derive(Default)]
 pub struct JsonObject {
@@ -155,4 +158,16 @@ pub fn escape_hidden_chars(json: String) -> String {
         }
     }
     escaped
+}
+
+/// Parses a file that only Sophie writes.
+pub fn parse_as<T: DeserializeOwned>(text: &str) -> Result<T, ParseError> {
+    Ok(serde_json::from_value(
+        JsonObject::parse(text)?.into_value(),
+    )?)
+}
+
+/// Writes a file that only Sophie writes, durably.
+pub fn write_json(path: &Path, value: &impl Serialize) -> super::error::Result<()> {
+    commit::replace_file(path, JsonObject::default().render_with_fields(value))
 }

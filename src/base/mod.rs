@@ -27,7 +27,7 @@ pub mod assets;
 pub mod commit;
 pub mod digest;
 pub mod error;
-mod fault_injection;
+pub mod fault_injection;
 pub mod format_version;
 pub mod http;
 pub mod id;

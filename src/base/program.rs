@@ -28,7 +28,11 @@ pub enum ToolError {
     #[error("{program} could not be started")]
     NotStarted { program: String, source: io::Error },
     #[error("{program} failed: {message}")]
-    Failed { program: String, message: String },
+    Failed {
+        program: String,
+        message: String,
+        stdout: String,
+    },
     #[error("{program} took more than {limit:?}")]
     TimedOut { program: String, limit: Duration },
 }
@@ -39,7 +43,9 @@ impl ToolError {
             Self::NotStarted { program, source } => {
                 say!("tool.not_started", program = program, cause = source)
             }
-            Self::Failed { program, message } => {
+            Self::Failed {
+                program, message, ..
+            } => {
                 say!("tool.failed", program = program, said = message)
             }
             Self::TimedOut { program, limit } => {
@@ -86,7 +92,11 @@ pub fn run_tool_as(
         Ok(Some(output)) => {
             let line = output.error_line().unwrap_or("–");
             let message = truncate_chars(line, MAX_MESSAGE_CHARS);
-            Err(ToolError::Failed { program, message })
+            Err(ToolError::Failed {
+                program,
+                message,
+                stdout: output.stdout,
+            })
         }
         Ok(None) => Err(ToolError::TimedOut { program, limit }),
         Err(source) => Err(ToolError::NotStarted { program, source }),

@@ -281,6 +281,20 @@ pub fn closest_match<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) 
     Some(closest)
 }
 
+/// Returns the last `count` lines, without the blank space at the end.
+pub fn last_lines(text: &str, count: usize) -> &str {
+    let text = text.trim_end();
+    match text.rmatch_indices('\n').nth(count.saturating_sub(1)) {
+        Some((index, _)) => &text[index + 1..],
+        None => text,
+    }
+}
+
+/// Returns the text up to the first full stop that a space follows.
+pub fn first_sentence(text: &str) -> &str {
+    text.split_once(". ").map_or(text, |(first, _)| first)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -17,6 +17,9 @@ use crate::queue::bundle::{self, Bundle, BundleFile, ListedFile};
 use crate::queue::context::Context;
 use crate::queue::hold::HoldReason;
 use crate::queue::item::QueueItem;
+use crate::queue::project_files::{
+    LandingRecord, LeftChanges, finished_landing, left_changes, load_check_output, quoted_end,
+};
 use crate::queue::state::FailureCause;
 use crate::wiki::gate::record::{ArchiveCheckRecord, load_archive_record};
 use crate::workspace::{PathLookup, Workspace};
@@ -33,13 +36,19 @@ pub struct AttemptDetail {
     pub archive_record: Option<ArchiveCheckRecord>,
     /// The links that a question was asked about, and that have come to lead elsewhere.
     pub repointed_links: Vec<String>,
+    /// The end of what a project's check printed.
+    pub check_output: String,
+    /// Where the approved change has landed.
+    pub landing: Option<LandingRecord>,
+    /// What stopped work has left in a project's own folder.
+    pub left_changes: Option<LeftChanges>,
 }
 
 /// Reads the attempt again from disk, with all its files.
 pub fn load_detail(ctx: &Context, attempt: &Attempt) -> Result<AttemptDetail> {
     let item = ctx.queue().get(attempt)?;
     let files = bundle::list_attempt_files(&ctx.workspace, &item.attempt);
-    build_detail(&ctx.workspace, item, files)
+    build_detail(ctx, item, files)
 }
 
 /// Like [`load_detail`], but returns None, and hashes nothing, if `known` is still current.
@@ -60,10 +69,11 @@ pub fn load_detail_if_changed(
             .map(|file| &file.listed)
             .eq(&files)
         && known.repointed_links == find_repointed_links(workspace, &item.attempt)
+        && known.left_changes == find_left_changes(ctx, &item.attempt)
     {
         return Ok(None);
     }
-    Ok(Some(build_detail(workspace, item, files)?))
+    Ok(Some(build_detail(ctx, item, files)?))
 }
 
 pub fn attempt_digest(ctx: &Context, attempt: &Attempt) -> Result<Digest> {
@@ -160,6 +170,7 @@ impl AttemptDetail {
         for name in &self.repointed_links {
             risks.push(say!("risky.repointed", name = name));
         }
+        risks.extend(self.left_changes.as_ref().map(LeftChanges::phrase));
         risks.extend(self.informational_risks());
         risks
     }
@@ -258,7 +269,8 @@ impl AttemptDetail {
     /// stand in for a file that is missing or a run that failed.
     pub fn is_editable(&self) -> bool {
         // A proposal describes what would be done, and other words would not change that.
-        if self.item.attempt.proposal().is_some() {
+        // Nor would an edit of a diff change the tree that lands.
+        if self.item.attempt.proposal().is_some() || self.item.attempt.has_change_to_land() {
             return false;
         }
         let Some(hold) = self.item.open_hold() else {
@@ -274,20 +286,30 @@ impl AttemptDetail {
     }
 }
 
-fn build_detail(
-    workspace: &Workspace,
-    item: QueueItem,
-    files: Vec<ListedFile>,
-) -> Result<AttemptDetail> {
+fn build_detail(ctx: &Context, item: QueueItem, files: Vec<ListedFile>) -> Result<AttemptDetail> {
+    let workspace = &ctx.workspace;
     let bundle = Bundle::from_listed(workspace, files)?.read_documents(workspace);
     let attempt_dir = workspace.attempt_dir(&item.attempt.id);
     Ok(AttemptDetail {
         digest: bundle.manifest.digest(),
         archive_record: load_archive_record(workspace, &attempt_dir),
         repointed_links: find_repointed_links(workspace, &item.attempt),
+        check_output: match item.attempt.project_work() {
+            Some(work) => quoted_end(&load_check_output(workspace, work)).to_owned(),
+            None => String::new(),
+        },
+        landing: finished_landing(workspace, &item.attempt),
+        left_changes: find_left_changes(ctx, &item.attempt),
         item,
         bundle,
     })
+}
+
+fn find_left_changes(ctx: &Context, attempt: &Attempt) -> Option<LeftChanges> {
+    if attempt.project_work()?.in_worktree {
+        return None;
+    }
+    left_changes(&ctx.queue(), attempt)
 }
 
 /// The links that a question was asked about, and that no longer lead to the files that it covers.

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
 
 use super::attempt_detail::{AttemptDetail, load_detail};
 use super::cited_files::SourceLoader;
@@ -66,7 +67,7 @@ pub fn load_evidence(ctx: &Context, detail: &AttemptDetail) -> Option<AttemptEvi
         .collect();
     let claims = record.report.claims.iter();
     let citation_contexts = claims
-        .map(|claim| load_citation_contexts(claim, &mut sources))
+        .map(|claim| load_citation_contexts(workspace, claim, &mut sources))
         .collect();
     let has_gate_result = attempt
         .parsed_state()
@@ -96,13 +97,26 @@ fn load_merged_evidence(
 }
 
 fn load_citation_contexts(
+    workspace: &Workspace,
     claim: &Claim,
     sources: &mut SourceLoader,
 ) -> Vec<Option<CitationContext>> {
     claim
         .citations
         .iter()
-        .map(|citation| citation.load_context(sources, CONTEXT_LINES))
+        .map(|citation| {
+            // A worktree is removed when its task ends. That is no edit of the source.
+            if let Some(path) = citation.path.as_deref().map(Path::new)
+                && workspace.is_in_worktree(path)
+                && !workspace.abs(path).exists()
+            {
+                return Some(CitationContext {
+                    is_edited: false,
+                    lines: citation.kept.clone(),
+                });
+            }
+            citation.load_context(sources, CONTEXT_LINES)
+        })
         .collect()
 }
 
@@ -306,6 +320,9 @@ fn verification_facts(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>
     }
     if let Some(exit) = attempt.exit().phrase() {
         facts.push(exit);
+    }
+    if let Some(work) = attempt.project_work() {
+        facts.push(work.check_phrase());
     }
     if let Some(tally) = evidence.and_then(AttemptEvidence::tally_phrase) {
         facts.push(tally);

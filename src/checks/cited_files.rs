@@ -50,7 +50,7 @@ pub struct SourceLoader {
     loaded_bytes: u64,
     reader: SourceReader,
     pub(super) urls: CitedUrls,
-    /// The project that the worker changes in place. Its HTML is code, and is cited by its lines.
+    /// The project that the worker changes. Its HTML is code, and is cited by its lines.
     project_dir: Option<PathBuf>,
 }
 
@@ -201,7 +201,12 @@ impl SourceLoader {
             inputs.push(self.page_dir.join(input));
         }
 
-        let mut candidates = vec![self.root.join(path), self.page_dir.join(path)];
+        // A coder means its own checkout, even where the operator's has a file of that name.
+        let mut candidates = Vec::new();
+        if let Some(project_dir) = &self.project_dir {
+            candidates.extend(project_dir.ancestors().take(2).map(|dir| dir.join(path)));
+        }
+        candidates.extend([self.root.join(path), self.page_dir.join(path)]);
         candidates.extend(inputs.iter().filter(|input| input.ends_with(path)).cloned());
         for input in &inputs {
             candidates.push(input.join(path));

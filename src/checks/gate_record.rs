@@ -8,15 +8,16 @@ use serde::{Deserialize, Serialize};
 use super::cited_files::SourceLoader;
 use super::input_paths;
 use super::originals::{Originals, collect_originals};
-use crate::base::commit;
 use crate::base::digest::{Digest, ManifestRole};
-use crate::base::error::{ParseError, Result};
-use crate::base::json::JsonObject;
+use crate::base::error::Result;
+use crate::base::json::{parse_as, write_json};
 use crate::document::guard::GateStrictness;
 use crate::document::plan::StepKind;
+use crate::evidence::TestEvidence;
 use crate::evidence::{self, CheckInput, Deliverable, GateMode, GateReport, Judge, UnsourcedValue};
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::bundle::{Bundle, FileOrigin, ListedFile};
+use crate::queue::project_files::load_check_output;
 use crate::source::DocumentKind;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
@@ -70,7 +71,7 @@ pub fn run_gate_and_save(
     };
     if !record.is_empty() || answer_size(bundle) > MAX_UNRECORDED_BYTES {
         let path = workspace.abs(workspace.gate_record_file(&attempt.id));
-        commit::replace_file(&path, JsonObject::default().render_with_fields(&record))?;
+        write_json(&path, &record)?;
     }
     Ok(Some(record))
 }
@@ -107,6 +108,7 @@ pub(super) fn run_gate(
         deliverables: deliverables_to_check(attempt, bundle, &originals),
         originals: &originals.files,
         request: &originals.request,
+        tests: test_evidence(workspace, attempt),
     };
     let report = evidence::check(&input, sources, judge);
     let artifacts = input
@@ -121,12 +123,25 @@ pub(super) fn run_gate(
     })
 }
 
+fn test_evidence(workspace: &Workspace, attempt: &Attempt) -> Option<TestEvidence> {
+    let work = attempt.project_work()?;
+    Some(match &work.check {
+        None => TestEvidence::NotRun,
+        Some(check) if check.has_passed() => {
+            TestEvidence::Passed(load_check_output(workspace, work))
+        }
+        Some(check) => TestEvidence::Failed(check.command.clone()),
+    })
+}
+
 /// How much the gate asks of the attempt's response, or None if the gate is off.
 fn gate_mode(attempt: &Attempt) -> Option<GateMode> {
     match attempt.kind() {
         AttemptKind::Action(_) => None,
         AttemptKind::Step(step) => match (step.evidence, step.kind) {
             (GateStrictness::Off, _) => None,
+            // A coder hands in a diff, and is asked for no handoff page.
+            _ if attempt.project_folder().is_some() => Some(GateMode::Bare),
             (GateStrictness::Strict, StepKind::Build) => Some(GateMode::Full),
             _ => Some(GateMode::Bare),
         },
@@ -197,11 +212,7 @@ pub fn sources_for_attempt(
     own_output.push(workspace.attempt_dir(&attempt.id));
 
     let mut inputs = input_paths(workspace, attempt);
-    if let Some(info) = attempt.supervisor_info()
-        && let Some(project_folder) = &info.folder
-    {
-        inputs.push(project_folder.clone());
-    }
+    inputs.extend(attempt.project_folder().map(Path::to_owned));
 
     let page_dir = workspace.artifacts_dir(&attempt.id);
     SourceLoader::new(workspace.root(), &page_dir, &inputs, &own_output)
@@ -240,10 +251,5 @@ pub(super) fn load_cited_paths(workspace: &Workspace, attempt: &Attempt) -> Vec<
 /// None if there is no record, or it cannot be read.
 fn read_record(workspace: &Workspace, attempt: &Attempt) -> Option<GateRecord> {
     let path = workspace.gate_record_file(&attempt.id);
-    workspace.read_parsed(&path, parse_record).ok()?
-}
-
-fn parse_record(text: &str) -> Result<GateRecord, ParseError> {
-    let json = JsonObject::parse(text)?.into_value();
-    Ok(serde_json::from_value(json)?)
+    workspace.read_parsed(&path, parse_as).ok()?
 }

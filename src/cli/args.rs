@@ -88,6 +88,8 @@ pub enum CliCommand {
     Show(IdArg),
     /// Print the deliverable, or copy the response and artifacts to a folder
     Export(export::ExportArgs),
+    /// Print what a task has changed in its project
+    Diff(super::commands::diff::DiffArgs),
     /// Print an attempt's log
     Log(log::LogArgs),
     /// Approve held work, or let stopped work go on
@@ -160,6 +162,8 @@ pub enum CliCommand {
     Cancel(IdArg),
     /// Run a request again, as its next revision
     Retry(IdArg),
+    /// Take back what cancelled or rejected work has changed in a project's own folder
+    Revert(IdArg),
     /// Give a task to another agent or route, and send like requests there from now on
     Reassign(reassign::ReassignArgs),
     /// Start no more work; what is running goes on
@@ -178,6 +182,8 @@ pub enum CliCommand {
     Confine(confine::ConfineArgs),
     #[command(hide = true)]
     AskHub,
+    #[command(hide = true)]
+    Land(IdArg),
     #[command(hide = true)]
     Notify(IdArg),
     #[command(hide = true)]

@@ -43,8 +43,17 @@ pub struct Project {
     pub entrypoint: Option<String>,
     /// The folder that holds the project: relative to the workspace, or absolute.
     pub folder: Option<String>,
-    /// Whether the `ceo` is a `claude_code_subagent`, which works in the project's own folder.
-    pub works_in_place: bool,
+    pub lead: ProjectLead,
+}
+
+/// What the roster's `ceo` says of the program that leads a project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProjectLead {
+    /// The `ceo` is a `claude_code_subagent`, which works on the project's files.
+    ClaudeCode,
+    /// The `ceo` has another type.
+    Other,
+    Unnamed,
 }
 
 impl ProjectRoster {
@@ -189,7 +198,11 @@ impl NamedEntry for Project {
             intent_hints: raw.intent_hints,
             tags: raw.tags,
             capabilities: raw.capabilities,
-            works_in_place: ceo_type.as_deref().is_some_and(is_claude_code_subagent),
+            lead: match ceo_type.as_deref() {
+                Some(name) if is_claude_code_subagent(name) => ProjectLead::ClaudeCode,
+                Some(_) => ProjectLead::Other,
+                None => ProjectLead::Unnamed,
+            },
             folder: raw.path.or(entrypoint_folder),
             entrypoint,
         })

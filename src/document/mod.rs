@@ -26,6 +26,7 @@ pub mod guard;
 pub mod handoff;
 pub mod header;
 pub mod plan;
+pub mod project_work;
 pub mod reply;
 pub mod request;
 pub mod response;

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::done_when::DoneWhenAnswers;
 use super::guard::{GateStrictness, Guard, GuardedAct, MetStopCondition, ReviewTrigger};
 use super::plan::{Step, StepKind};
+use super::project_work::ProjectWork;
 use crate::base::digest::Digest;
 use crate::base::id::{RequestId, StepId, TaskId};
 use crate::base::phrase::{Lang, Phrase, say};
@@ -51,6 +52,9 @@ pub enum TicketKind {
         /// How many claims of the task's work the judge finds contradicted.
         #[serde(default, skip_serializing_if = "is_zero")]
         contradictions: usize,
+        /// The last work on a code project, with the change that an approval lands.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project: Option<Box<ProjectWork>>,
     },
     Action(Action),
     /// A proposal comes before the operator outside any task, and is held as finished work is.
@@ -159,6 +163,7 @@ vocabulary! {
         OwnCheck = "own_check",
         Question = "question",
         Review = "review",
+        Check = "check",
     }
 }
 

@@ -24,12 +24,14 @@ use crate::base::lock::{self, FileLock};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::process_tree::SUPERVISE_SUBCOMMAND;
 use crate::base::text::truncate_chars;
+use crate::config::settings::Isolation;
 use crate::queue::attempt::Attempt;
 use crate::queue::snapshot::{AttemptChange, QueueSnapshot};
 use crate::queue::spending::BudgetOverrun;
 use crate::queue::watch::QueueFollower;
 use crate::run::locked_attempt::{finish_without_worker, hold_for_budget};
-use crate::run::{runners, workdir};
+use crate::run::project::{find_project, folder_key};
+use crate::run::runners;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::ResolvedRunner;
@@ -384,9 +386,11 @@ impl QueueView for QueueFollower {
     }
 
     fn project_key(&self, runner: &ResolvedRunner) -> Option<String> {
-        match workdir::in_place_folder(&self.snapshot.workspace, runner) {
-            Ok(Some(folder)) => Some(workdir::folder_key(&folder)),
-            Ok(None) | Err(_) => None,
+        let snapshot = &self.snapshot;
+        let project = find_project(&snapshot.workspace, &snapshot.config, runner).ok()??;
+        match project.isolation {
+            Isolation::InPlace => Some(folder_key(&project.folder)),
+            Isolation::Worktree => None,
         }
     }
 }

@@ -29,6 +29,7 @@ use crate::memory::pack::select::load_context_record;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::run::direct::{self, DirectCall};
+use crate::run::project::is_code_project;
 use crate::workspace::config::Config;
 use crate::workspace::layout::RequestFolder;
 use crate::workspace::{Workspace, runner_choice, workspace_command};
@@ -267,7 +268,10 @@ impl QualityEvalRun<'_> {
         let ctx = self.ctx;
         let runner =
             runner_choice::resolve_for_agent(&ctx.config, Some(agent)).map_err(Error::invalid)?;
-        if runner.project.is_some_and(|project| project.works_in_place) {
+        if runner
+            .project
+            .is_some_and(|project| is_code_project(&ctx.workspace, &ctx.config, project))
+        {
             return Err(Error::invalid(say!("eval.in_place", name = agent)));
         }
         let call = DirectCall {

@@ -20,6 +20,7 @@
 //! 7. **Record each claim.** `claims/record/` checks quotations, asks `verify/` about opposites and
 //!    writes down the findings with the source lines beside them.
 //! 8. **Judge.** `judge/` puts the claims that are still open to the judge, if there is one.
+//!    `test_claims.rs` holds a claim that a project's tests pass against Sophie's own check.
 //! 9. **Conclude.** `conclusion.rs` derives the result and the next action. `report/` has the types
 //!    of the report and its messages.
 //!
@@ -37,6 +38,7 @@ mod page_format;
 mod reading;
 mod report;
 mod sources;
+mod test_claims;
 #[cfg(test)]
 pub mod tests;
 mod values;
@@ -58,6 +60,7 @@ pub use judge::QuestionKind;
 pub use judge::{AnswerKind, Judge, JudgeAnswer, JudgeCase, JudgeReply, Question};
 pub use report::*;
 pub use sources::{CitationContext, Source, SourceOpenError, SourceProvider, UrlOpenError};
+pub use test_claims::{TestEvidence, claims_that_tests_pass};
 
 /// A larger page is not read.
 pub const MAX_PAGE_BYTES: usize = 4 << 20;
@@ -76,6 +79,8 @@ pub struct CheckInput<'a> {
     pub originals: &'a [Rc<Source>],
     /// What the operator asked. Its values count as given.
     pub request: &'a str,
+    /// What is known of the tests, if the work is on a code project.
+    pub tests: Option<TestEvidence>,
 }
 
 /// A document of which every sentence and table row is checked, cited or not.
@@ -97,6 +102,7 @@ impl<'a> CheckInput<'a> {
             deliverables: Vec::new(),
             originals: &[],
             request: "",
+            tests: None,
         }
     }
 }
@@ -129,7 +135,11 @@ pub fn check(
     let page_claims =
         claims::collect_page_claims(&handoff, mode, &mut |path| resolver.path_exists(path));
     let format_findings = page_format::check_format(&handoff, mode, input.is_step, &page_claims);
-    let claims = claims::check_claims(page_claims, input, &mut resolver, judge);
+    let mut claims = claims::check_claims(page_claims, input, &mut resolver, judge);
+    if let Some(tests) = &input.tests {
+        let page_name = input.page_name.as_ref();
+        test_claims::check_test_claims(&mut claims.claims, input.page, page_name, tests);
+    }
 
     let mut report = build_report(&handoff, input.mode, format_findings, claims);
     if is_blocked && input.mode == GateMode::Full {

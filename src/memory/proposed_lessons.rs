@@ -113,7 +113,10 @@ fn reason_of(attempt: &Attempt) -> Option<String> {
         ReworkFaultKind::Format => say!("learned.format"),
         ReworkFaultKind::Evidence => say!("learned.evidence"),
         ReworkFaultKind::Mismatch => say!("learned.mismatch"),
-        ReworkFaultKind::OwnCheck | ReworkFaultKind::Question | ReworkFaultKind::Review => {
+        ReworkFaultKind::Check
+        | ReworkFaultKind::OwnCheck
+        | ReworkFaultKind::Question
+        | ReworkFaultKind::Review => {
             return None;
         }
     };

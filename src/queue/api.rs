@@ -42,6 +42,10 @@ impl<'a> Queue<'a> {
         }
     }
 
+    pub fn workspace(&self) -> &'a Workspace {
+        self.workspace
+    }
+
     pub fn config(&self) -> &'a Config {
         self.config
     }

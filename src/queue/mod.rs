@@ -65,6 +65,7 @@ pub mod limits;
 pub mod line_authors;
 mod lineage;
 pub mod overview;
+pub mod project_files;
 pub mod questions;
 pub mod records;
 pub mod registrar;

@@ -22,6 +22,7 @@ use crate::base::text::truncate_chars;
 use crate::base::time;
 use crate::base::vocabulary::{GateResult, ParsedWord, State, Vocabulary, vocabulary};
 use crate::config::usage::Usage;
+use crate::document::project_work::ProjectWork;
 use crate::document::ticket::StepFindings;
 
 /// A longer session id or error in a file is cut to this many characters.
@@ -57,6 +58,7 @@ vocabulary! {
         Manual = "manual",
         Expired = "expired",
         TooLarge = "too_large",
+        CheckFailed = "check_failed",
     }
 }
 
@@ -105,6 +107,9 @@ pub struct SupervisorInfo {
     /// The folder of the project that the attempt worked in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<PathBuf>,
+    /// What Sophie found in that folder after the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<Box<ProjectWork>>,
     /// How many retries in a row have led to this attempt.
     pub retries: u8,
     /// A new revision will try the work again, no sooner than this.

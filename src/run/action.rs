@@ -18,9 +18,11 @@ use crate::base::phrase::say;
 use crate::base::text::{to_blockquote, truncate_chars};
 use crate::base::vocabulary::{Status, Vocabulary};
 use crate::document::decision::Decision;
+use crate::document::project_work::ObjectId;
 use crate::queue::attempt::Attempt;
 use crate::queue::audit::entry::AuditEvent;
 use crate::queue::bundle::{Bundle, proof};
+use crate::queue::project_files::{LandingRecord, finished_landing};
 use crate::queue::task::Task;
 use crate::queue::{Queue, audit};
 use crate::workspace::config::Config;
@@ -90,10 +92,29 @@ fn add_released_files(
     command.env(ACTION_KEY_ENV, key);
     command.env("SOPHIE_APPROVED", approved_dir);
     command.env("SOPHIE_DIGEST", approval.digest.to_string());
+    if let Some(landing) = finished_landing(workspace, result) {
+        add_landing(command, &landing);
+    }
     if let Some(proof) = proof::write_proof(&attempt_dir, approval)? {
         command.env("SOPHIE_PROOF", proof);
     }
     Ok(())
+}
+
+/// Tells the command where the approved change has landed.
+fn add_landing(command: &mut Command, landing: &LandingRecord) {
+    command.env("SOPHIE_PROJECT", &*landing.project);
+    command.env("SOPHIE_PROJECT_DIR", &landing.folder);
+    for (name, value) in [
+        ("SOPHIE_BRANCH", landing.branch.as_deref()),
+        ("SOPHIE_BASE_BRANCH", landing.target.as_deref()),
+        (
+            "SOPHIE_COMMIT",
+            landing.commit.as_ref().map(ObjectId::as_str),
+        ),
+    ] {
+        command.env(name, value.unwrap_or_default());
+    }
 }
 
 /// The audit trail already has the current start. A second entry is that of an earlier run whose

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use super::execute::{JobOptions, StartError, execute};
 use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
+use super::project::find_project;
 use super::runners::{LaunchSpec, PlainListener, RunOutcome, RunnerJob};
-use super::workdir;
 use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::truncate_chars;
@@ -124,7 +124,7 @@ fn run_call(
     let files = CallFiles::new(call.dir);
     let mut log = files.create(call.request).map_err(Phrase::verbatim)?;
     let id = RequestId::new("trial")?;
-    let project_dir = workdir::in_place_folder(workspace, call.runner)?;
+    let project = find_project(workspace, config, call.runner)?;
     let job = RunnerJob {
         workspace,
         runner: call.runner,
@@ -132,7 +132,8 @@ fn run_call(
         request: call.request,
         artifacts_dir: files.artifacts_dir.clone(),
         scratch_dir: call.dir.to_owned(),
-        project_dir: project_dir.as_deref(),
+        project_dir: project.as_ref().map(|project| project.folder.as_path()),
+        worktree: None,
         writable: Vec::new(),
         inputs: call.inputs,
         resume_session: None,

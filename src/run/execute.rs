@@ -27,8 +27,6 @@ pub struct JobOptions<'a> {
     pub has_relay: bool,
     /// Where to save the prompt, if it differs from the request.
     pub prompt_file: Option<PathBuf>,
-    /// Runs once, when the sandbox is ready. An error refuses the job.
-    pub before_start: Option<&'a dyn Fn() -> Result<()>>,
 }
 
 /// Why no worker ran.
@@ -71,9 +69,6 @@ pub fn execute(
         }
         _ => None,
     };
-    if let Some(before_start) = options.before_start {
-        before_start().map_err(|error| StartError::Refused(error.cause))?;
-    }
 
     let mut run = launch_and_wait(&job, options, process, log)?;
     if run.is_resumed && run.outcome.is_session_gone && run.stop_cause.is_none() {

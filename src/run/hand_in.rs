@@ -13,17 +13,19 @@ use super::answer::{add_missing_headers, collect_answer};
 use super::judging::Finisher;
 use super::locked_attempt::LockedAttempt;
 use super::process::FinishedRun;
+use super::project::Workdir;
 use super::runners::{RunOutcome, RunnerFailure};
 use super::session::{self, ResumedSession};
 use super::{action, blocking_hold};
 use crate::base::commit;
-use crate::base::error::{ParseError, Result};
+use crate::base::error::{Error, ParseError, Result};
 use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, say};
 use crate::base::text::truncate_chars;
 use crate::base::vocabulary::{State, Status, Vocabulary};
 use crate::config::usage::Usage;
 use crate::document::header::{DocumentHeader, HeaderKey};
+use crate::document::project_work::ProjectWork;
 use crate::document::response::Response;
 use crate::queue::state::{BlockScope, FailureCause, StateFile, WorkerExit};
 use crate::risk::Masking;
@@ -46,6 +48,7 @@ pub fn record_run_result(
     mut run: FinishedRun,
     runner: Option<&ResolvedRunner>,
     resumed: Option<ResumedSession>,
+    mut workdir: Option<Workdir>,
     lang: Lang,
 ) -> Result<()> {
     let Some(outbox_file) = locked.outbox_file() else {
@@ -60,7 +63,7 @@ pub fn record_run_result(
     };
 
     hand_in.write_inline_artifacts()?;
-    let mut failure = hand_in.write_diff_and_find_failure(runner_failure);
+    let mut failure = hand_in.record_changes_and_find_failure(workdir.as_mut(), runner_failure);
     let next_retry = hand_in.next_retry_time(failure.as_ref().and_then(RunnerFailure::retry_after));
     if next_retry.is_none() {
         failure = failure.map(RunnerFailure::escalate_after_retries);
@@ -73,6 +76,18 @@ pub fn record_run_result(
     }
 
     let mut record = RunRecord::new(&run);
+    if let Some(workdir) = workdir {
+        let has_finished = failure.is_none() && run.stop_cause.is_none();
+        let answer = response_text.filter(|text| has_finished && has_done_status(text));
+        match workdir.finish(answer) {
+            Ok(examined) => {
+                record.project = Some(Box::new(examined.work));
+                failure = failure.or(examined.failure);
+            }
+            Err(error) if has_finished => failure = Some(hand_in.unreadable_project(&error)),
+            Err(error) => tracing::warn!(%error, "the project's changes were not recorded"),
+        }
+    }
     record.session_started_by = hand_in.session_starter(resumed.as_ref(), response_text);
     hand_in.account_for_usage(&mut record, response_text)?;
     hand_in.describe_failure(&mut record, failure, &response);
@@ -104,6 +119,7 @@ struct RunRecord {
     retry_at: Option<Timestamp>,
     /// What else must wait for the decision on this attempt's hold.
     blocks: Option<BlockScope>,
+    project: Option<Box<ProjectWork>>,
 }
 
 impl RunRecord {
@@ -139,6 +155,7 @@ impl RunRecord {
             info.session_of = self.session_started_by;
             info.retry_at = self.retry_at;
             info.blocks = self.blocks;
+            info.project = self.project;
             info.metered = self.reports_own_cost || (info.metered && !was_turned_away);
         }
     }
@@ -164,11 +181,12 @@ impl HandIn<'_> {
 
     /// Returns the failure to record. A worker that Sophie stopped has none, since the reason for
     /// stopping it says more.
-    fn write_diff_and_find_failure(
+    fn record_changes_and_find_failure(
         &self,
+        workdir: Option<&mut Workdir>,
         runner_failure: Option<RunnerFailure>,
     ) -> Option<RunnerFailure> {
-        let diff_result = self.locked.write_project_diff();
+        let diff_result = workdir.map(Workdir::record_changes).transpose();
         if self.run.stop_cause.is_some() {
             return None;
         }
@@ -176,10 +194,13 @@ impl HandIn<'_> {
             return runner_failure;
         }
         if let Err(error) = diff_result {
-            let message = error.cause.text(self.lang);
-            return Some(RunnerFailure::new(FailureCause::BadAnswer, &message));
+            return Some(self.unreadable_project(&error));
         }
         denial_failure(&self.run.outcome, &self.locked.artifacts_dir())
+    }
+
+    fn unreadable_project(&self, error: &Error) -> RunnerFailure {
+        RunnerFailure::new(FailureCause::BadAnswer, &error.cause.text(self.lang))
     }
 
     /// Returns when to try again, unless the retries are used up. The wait doubles with each retry,

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::judging::{Finisher, judge_for_attempt};
-use super::{blocking_hold, conclusion, remote, workdir};
+use super::project::record_abandoned_work;
+use super::project::worktree::remove_finished_bare_worktree;
+use super::{blocking_hold, conclusion, remote};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::lock::FileLock;
@@ -163,16 +165,6 @@ impl LockedAttempt<'_> {
                 .map_err(|error| Error::refused(error.cause.clone()).with_source(error))?;
         }
         Ok(())
-    }
-
-    /// Adds the project's diff to the artifacts, if the attempt has worked in a project.
-    pub fn write_project_diff(&self) -> Result<()> {
-        let info = self.attempt.supervisor_info();
-        let Some(folder) = info.and_then(|info| info.folder.as_ref()) else {
-            return Ok(());
-        };
-        workdir::write_diff(self.workspace, self.config, &self.attempt.id, folder)
-            .inspect_err(|error| tracing::warn!(%error, "the project's diff was not written"))
     }
 }
 
@@ -380,6 +372,8 @@ impl LockedAttempt<'_> {
             }
         }
 
+        remove_finished_bare_worktree(workspace, self.config, &self.attempt);
+
         let file_name = request_path.file_name().unwrap_or_default();
         let done_path = workspace.done_dir(lane).join(file_name);
         commit::rename_no_clobber(&workspace.abs(&request_path), &workspace.abs(done_path))?;
@@ -387,7 +381,7 @@ impl LockedAttempt<'_> {
     }
 
     /// Fails an attempt whose supervisor died while the worker ran, and ends what is left of it.
-    fn fail_abandoned(self) -> Result<()> {
+    fn fail_abandoned(mut self) -> Result<()> {
         tracing::warn!(id = %self.attempt.id, "the attempt's supervisor is gone");
         process_tree::kill_orphaned_workers(&self.artifacts_dir());
         let cause = if self.is_cancelled() {
@@ -397,8 +391,15 @@ impl LockedAttempt<'_> {
         };
         // The failure must be recorded even if the project can no longer be read.
         let lang = Lang::detect(self.attempt.title());
-        let diff_error = self.write_project_diff().err();
-        self.fail(cause, diff_error.map(|error| error.cause.text(lang)))
+        let mut error = None;
+        match record_abandoned_work(&self, lang) {
+            Ok(None) => {}
+            Ok(Some(work)) => self.write_state(State::Running, |file| {
+                file.supervisor_info_mut().project = Some(Box::new(work));
+            })?,
+            Err(failure) => error = Some(failure.cause.text(lang)),
+        }
+        self.fail(cause, error)
     }
 }
 

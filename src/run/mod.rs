@@ -3,7 +3,7 @@
 //! The dispatcher starts one detached supervisor for each attempt. That process takes these steps:
 //!
 //! 1. [`supervisor`] locks the attempt ([`locked_attempt`]), chooses its runner and describes the
-//!    job. It may resume an earlier [`session`], or work in a project's folder ([`workdir`]).
+//!    job. It may resume an earlier [`session`], or work on a code [`project`].
 //! 2. [`execute`] builds the [`sandbox`], writes the [`text_copies`] of the inputs, asks the runner
 //!    ([`runners`]) for a command, and has [`process`] run it.
 //!    [`secrets`] keeps keys out of the log and the answer, and [`relay`] lets
@@ -29,6 +29,7 @@ mod judging;
 pub mod locked_attempt;
 mod log_redaction;
 mod process;
+pub mod project;
 pub mod relay;
 pub mod remote;
 pub mod runners;
@@ -36,4 +37,3 @@ pub mod sandbox;
 mod session;
 pub mod supervisor;
 mod text_copies;
-pub mod workdir;

@@ -11,9 +11,10 @@ use super::execute::{JobOptions, StartError, execute};
 use super::hand_in::record_run_result;
 use super::locked_attempt::LockedAttempt;
 use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
+use super::project::{CodeProject, Workdir, find_project};
 use super::runners::{self, LaunchSpec, PlainListener, RunnerJob, manual};
 use super::session::ResumedSession;
-use super::{action, blocking_hold, remote, workdir};
+use super::{action, blocking_hold, remote};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::State;
@@ -78,8 +79,7 @@ struct RunPlan<'a> {
     request: String,
     /// `None` for an action, and for an agent that has no runner, which is refused.
     runner: Option<ResolvedRunner<'a>>,
-    /// The project that the agent works on in place.
-    project_dir: Option<PathBuf>,
+    project: Option<CodeProject<'a>>,
     previous_revision: Option<Attempt>,
     /// Why the attempt must fail without a worker.
     refusal: Option<Phrase>,
@@ -100,14 +100,14 @@ impl<'a> RunPlan<'a> {
             return Ok(None);
         }
 
-        let mut project_dir = None;
+        let mut project = None;
         if let Some(runner) = &runner {
             if blocking_hold::is_runner_blocked(workspace, locked.config, &runner.name) {
                 return Ok(None);
             }
             tracing::info!(runner = %runner.name, sandboxed = runner.sandboxed, "chose the runner");
-            match workdir::in_place_folder(workspace, runner) {
-                Ok(folder) => project_dir = folder,
+            match find_project(workspace, locked.config, runner) {
+                Ok(found) => project = found,
                 Err(cause) => refusal = Some(cause),
             }
         }
@@ -118,7 +118,7 @@ impl<'a> RunPlan<'a> {
             refusal: outside_path_refusal(workspace, &request).or(refusal),
             request,
             runner,
-            project_dir,
+            project,
             previous_revision,
         }))
     }
@@ -129,7 +129,6 @@ impl<'a> RunPlan<'a> {
             runner: Some(runner.name.clone()),
             metered: runner.is_metered(),
             sandboxed: runner.sandboxed,
-            folder: self.project_dir.clone(),
             retries: previous.map_or(0, Attempt::next_retry_count),
             ..SupervisorInfo::default()
         }
@@ -150,9 +149,9 @@ fn outside_path_refusal(workspace: &Workspace, request: &str) -> Option<Phrase> 
 }
 
 /// Marks the attempt as running, does its work on this machine, and records how that ended.
-fn run_locally(
-    mut locked: LockedAttempt,
-    plan: &RunPlan,
+fn run_locally<'a>(
+    mut locked: LockedAttempt<'a>,
+    plan: &'a RunPlan<'a>,
     lang: Lang,
     context_pack: &dyn Fn(&Attempt, &str) -> String,
 ) -> Result<()> {
@@ -164,33 +163,51 @@ fn run_locally(
         return locked.fail(cause, None);
     }
 
-    let local = LocalRun {
-        locked: &locked,
+    let mut local = LocalRun {
+        locked: &mut locked,
         plan,
+        workdir: None,
         lang,
     };
     let result = match (&plan.refusal, runner) {
         (Some(refusal), _) => Err(StartError::Refused(refusal.clone())),
         (None, None) => local.run_action(),
         (None, Some(runner)) => {
-            let prompt = plan.request.clone() + &context_pack(&locked.attempt, &plan.request);
-            local.run_agent(runner, &prompt)
+            let pack = context_pack(&local.locked.attempt, &plan.request);
+            local.run_agent(runner, &(plan.request.clone() + &pack))
         }
     };
+    let workdir = local.workdir;
 
     match result {
-        Ok(Work::Finished(run, session)) => record_run_result(locked, *run, runner, session, lang),
+        Ok(Work::Finished(run, session)) => {
+            record_run_result(locked, *run, runner, session, workdir, lang)
+        }
         Ok(Work::AwaitsPerson) => {
             locked.finish_without_answer(State::Waiting, FailureCause::Manual, None)
         }
-        Err(StartError::Refused(refusal)) => {
+        Err(error) => {
+            // Ending the attempt may remove its worktree, which has to be unlocked for that.
+            drop(workdir);
+            fail_to_start(locked, error, lang)
+        }
+    }
+}
+
+fn fail_to_start(locked: LockedAttempt, error: StartError, lang: Lang) -> Result<()> {
+    match error {
+        // The person has cancelled a project's set-up.
+        StartError::Refused(_) if locked.is_cancelled() => {
+            locked.fail(FailureCause::Cancelled, None)
+        }
+        StartError::Refused(refusal) => {
             tracing::warn!(refusal = refusal.code(), "the attempt was refused");
             locked.fail(FailureCause::Refused, Some(refusal.text_with_hint(lang)))
         }
-        Err(StartError::SpawnFailed(error)) => {
+        StartError::SpawnFailed(error) => {
             locked.fail(FailureCause::NotStarted, Some(error.to_string()))
         }
-        Err(StartError::Internal(error)) => Err(error),
+        StartError::Internal(error) => Err(error),
     }
 }
 
@@ -202,15 +219,17 @@ enum Work {
 }
 
 /// The work of an attempt that has been marked as running.
-struct LocalRun<'a> {
-    locked: &'a LockedAttempt<'a>,
+struct LocalRun<'run, 'a> {
+    locked: &'run mut LockedAttempt<'a>,
     plan: &'a RunPlan<'a>,
+    /// The project's folder, once it is ready.
+    workdir: Option<Workdir<'a>>,
     lang: Lang,
 }
 
-impl LocalRun<'_> {
+impl<'a> LocalRun<'_, 'a> {
     fn run_action(&self) -> Result<Work, StartError> {
-        let locked = self.locked;
+        let locked = &*self.locked;
         let (command, timeout) =
             action::prepare_action_command(locked.workspace, locked.config, &locked.attempt)
                 .map_err(|error| StartError::Refused(error.cause))?;
@@ -224,12 +243,18 @@ impl LocalRun<'_> {
         Ok(Work::Finished(Box::new(run), None))
     }
 
-    fn run_agent(&self, runner: &ResolvedRunner, prompt: &str) -> Result<Work, StartError> {
-        let locked = self.locked;
+    fn run_agent(
+        &mut self,
+        runner: &'a ResolvedRunner<'a>,
+        prompt: &str,
+    ) -> Result<Work, StartError> {
+        let mut log = self.open_log()?;
+        self.open_workdir(runner, &mut log)
+            .map_err(|error| StartError::Refused(error.cause))?;
+
+        let locked = &*self.locked;
         let workspace = locked.workspace;
         let id = &locked.attempt.id;
-
-        let mut log = self.open_log()?;
         let session = ResumedSession::find_resumable(locked, runner);
         let job = RunnerJob {
             workspace,
@@ -238,7 +263,8 @@ impl LocalRun<'_> {
             request: prompt,
             artifacts_dir: locked.artifacts_dir(),
             scratch_dir: workspace.abs(workspace.work_dir(id)),
-            project_dir: self.plan.project_dir.as_deref(),
+            project_dir: locked.attempt.project_folder(),
+            worktree: self.workdir.as_ref().and_then(Workdir::worktree),
             writable: self.create_writable_dirs(runner)?,
             inputs: self.input_paths(runner),
             resume_session: session.as_ref().map(|session| session.id.as_str()),
@@ -253,7 +279,6 @@ impl LocalRun<'_> {
         let options = JobOptions {
             has_relay: true,
             prompt_file: Some(workspace.abs(workspace.prompt_file(id))),
-            before_start: Some(&|| self.record_project_baseline()),
             ..JobOptions::default()
         };
         let secrets = locked.config.redactor();
@@ -312,21 +337,25 @@ impl LocalRun<'_> {
         paths.into_iter().map(|path| workspace.abs(path)).collect()
     }
 
-    fn record_project_baseline(&self) -> Result<()> {
-        let locked = self.locked;
-        let Some(project_dir) = &self.plan.project_dir else {
+    /// Makes the project's folder ready, if the agent is a code project.
+    fn open_workdir(
+        &mut self,
+        runner: &'a ResolvedRunner<'a>,
+        log: &mut AttemptLogWriter,
+    ) -> Result<()> {
+        let Some(project) = self.plan.project.clone() else {
             return Ok(());
         };
-        workdir::record_baseline(
-            locked.workspace,
-            locked.config,
-            &locked.attempt.id,
-            project_dir,
-            locked.queue().history(&locked.attempt),
-        )
+        let mut workdir = Workdir::open(self.locked, project, runner, self.lang)?;
+        workdir.set_up(log)?;
+        self.locked.write_state(State::Running, |file| {
+            file.supervisor_info_mut().folder = Some(workdir.project_dir());
+        })?;
+        self.workdir = Some(workdir);
+        Ok(())
     }
 
-    fn process_options<'a>(&self, timeout: Duration, secrets: &'a Redactor) -> ProcessOptions<'a> {
+    fn process_options<'s>(&self, timeout: Duration, secrets: &'s Redactor) -> ProcessOptions<'s> {
         let workspace = self.locked.workspace;
         let attempt = &self.locked.attempt;
         let env = WorkerEnv {

@@ -12,10 +12,11 @@ use crate::base::id::{RequestId, TaskId};
 use crate::base::lock::FileLock;
 use crate::base::phrase::say;
 use crate::base::vocabulary::State;
+use crate::document::decision::DecisionState;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
 use crate::queue::state::FailureCause;
-use crate::queue::task::{ACTION, INTAKE, Task};
+use crate::queue::task::{ACTION, INTAKE, RESULT, Task};
 use crate::run::locked_attempt;
 
 /// Cancels what a person means by `typed`, and returns the id of the attempt that it has stopped.
@@ -104,6 +105,13 @@ fn cancel_task(ctx: &Context, intake: &Attempt) -> Result<()> {
         return Ok(());
     };
     let lock = lock_task(ctx, id)?;
+    // Half a landing must not lose its worktree.
+    if let Some(result) = ctx.queue().require_task(id)?.latest(RESULT)
+        && matches!(result.result_history.state, DecisionState::Applying(_))
+        && result.has_change_to_land()
+    {
+        return Err(Error::refused(say!("project.being_landed", id = id)));
+    }
     mark_task_cancelled(&ctx.workspace, intake)?;
     // The reconciler takes the same lock.
     drop(lock);

@@ -19,6 +19,7 @@ use crate::queue::attempt::Attempt;
 use crate::queue::audit;
 use crate::queue::context::Context;
 use crate::queue::task::{ACTION, Task};
+use crate::run::project::worktree::remove_worktree;
 
 /// Each round writes what the round before made possible. Only a handful of rounds can follow each
 /// other before a worker has to run.
@@ -82,6 +83,9 @@ fn reconcile_until(
         let effects = due_effects(ctx, &task)?;
         if effects.is_empty() {
             update_job_folder(ctx, &task, None)?;
+            if task.has_ended() {
+                remove_worktree(&ctx.workspace, id);
+            }
             return Ok(Some(task));
         }
         if should_pause(&task, &effects) {
@@ -90,6 +94,7 @@ fn reconcile_until(
         // A task that is marked as ended is not reconciled again, so its files are written first.
         if let [TaskEffect::SetEndState(Some(end))] = effects.as_slice() {
             update_job_folder(ctx, &task, Some(*end))?;
+            remove_worktree(&ctx.workspace, id);
         }
         for effect in &effects {
             apply_effect(ctx, &task, effect)?;

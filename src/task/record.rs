@@ -99,7 +99,10 @@ fn collect_covered_files(
         covered.artifacts.clone_from(&task.contract.input_paths);
     }
 
-    for work in subjects.iter().filter(|work| !work.is_review()) {
+    for work in subjects
+        .iter()
+        .filter(|work| !work.is_review() || work.has_change_to_land())
+    {
         let bundle = Bundle::load(&ctx.workspace, work)?;
         let has_artifacts = bundle.artifacts().next().is_some();
         if !has_artifacts && let Some(response) = bundle.file_with_role(ManifestRole::Response) {

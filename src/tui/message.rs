@@ -183,6 +183,7 @@ pub enum ConsoleJob {
     Undo(Vec<Arc<QueueItem>>),
     Cancel(Arc<QueueItem>),
     Retry(Arc<QueueItem>),
+    Revert(Arc<QueueItem>),
     Resend(Arc<QueueItem>),
     Submit(Box<Submission>),
     /// Gives the task to the agent, project or route of this name.

@@ -10,6 +10,7 @@ use crate::base::error::{FileProblem, ParseError};
 use crate::config::agent_homes;
 use crate::config::policy::Policy;
 use crate::config::registry::Registry;
+use crate::config::roster::ProjectLead;
 use crate::config::roster::ProjectRoster;
 use crate::config::routing_examples::{EXAMPLES_FILE, RoutingExample, parse_examples};
 use crate::config::settings::{self, Settings};
@@ -127,7 +128,7 @@ impl Config {
                 .roster
                 .projects
                 .iter()
-                .any(|project| project.works_in_place);
+                .any(|project| project.lead == ProjectLead::ClaudeCode);
         !dispatch.lanes.is_empty() && names_a_runner
     }
 

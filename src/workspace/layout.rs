@@ -11,6 +11,7 @@
 //!   edits/<id>/                  an operator's edit: request.md, response.md and state.json
 //!   decisions/                   <hold>.<number>.json
 //! workspace/jobs/<task>/         a task's job folder
+//! workspace/worktrees/<task>/    a task's checkout of a project
 //! ```
 //!
 //! In a single-lane workspace, the root is both the queue's folder and the lane's.
@@ -32,6 +33,7 @@ pub const EVALS_DIR: &str = "evals";
 pub const JOURNAL_FILE: &str = "agent-journal.md";
 pub const FACTS_FILE: &str = "state.json";
 pub const JOBS_DIR: &str = "workspace/jobs";
+pub const WORKTREES_DIR: &str = "workspace/worktrees";
 /// Holds locks, and nothing that matters once no Sophie runs.
 pub const SCRATCH_DIR: &str = ".sophie";
 /// Holds the attempts that a `sophie worker` runs.
@@ -200,6 +202,25 @@ impl Workspace {
         self.attempt_dir(id).join("prompt.md")
     }
 
+    /// This file has the end of what a project's check printed.
+    pub fn check_output_file(&self, id: &RequestId) -> PathBuf {
+        self.attempt_dir(id).join("check.log")
+    }
+
+    /// This file has what the attempt itself changed, if its worktree had changes before it.
+    pub fn revision_diff_file(&self, id: &RequestId) -> PathBuf {
+        self.attempt_dir(id).join("revision.diff")
+    }
+
+    pub fn landing_file(&self, id: &RequestId) -> PathBuf {
+        self.attempt_dir(id).join("landing.json")
+    }
+
+    /// Whether the path, which may be absolute, lies in a task's checkout of a project.
+    pub fn is_in_worktree(&self, path: &Path) -> bool {
+        self.abs(path).starts_with(self.abs(WORKTREES_DIR))
+    }
+
     pub fn cancel_flag_file(&self, id: &RequestId) -> PathBuf {
         self.attempt_dir(id).join("cancel")
     }
@@ -238,6 +259,7 @@ impl Workspace {
             QUEUE_DIR,
             SCRATCH_DIR,
             JOBS_DIR,
+            WORKTREES_DIR,
             CRON_DIR,
             EVALS_DIR,
             "prompts",

@@ -11,6 +11,7 @@ use crate::base::id::{AgentName, RunnerName};
 use crate::base::phrase::{Phrase, say};
 use crate::config::registry::Agent;
 use crate::config::roster::Project;
+use crate::config::roster::ProjectLead;
 use crate::config::settings::nats_address::NatsAddress;
 use crate::config::settings::{CommandLine, RunnerProgram, RunnerSettings};
 
@@ -166,7 +167,7 @@ fn choose_runner_name<'a>(config: &'a Config, agent: &AgentName) -> Result<&'a s
         return Ok(ARCHIVE);
     }
     let project = config.roster.project(agent);
-    if project.is_some_and(|project| project.works_in_place) {
+    if project.is_some_and(|project| project.lead == ProjectLead::ClaudeCode) {
         return Ok(claude_runner_name(config));
     }
 

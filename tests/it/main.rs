@@ -45,6 +45,7 @@ mod notifications;
 mod orphans;
 mod pages;
 mod profile;
+mod projects;
 mod reading;
 mod recovery;
 mod registrar;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::revert::warn_of_left_changes;
 use crate::base::error::Result;
 use crate::base::id::RequestId;
 use crate::base::phrase::say;
@@ -23,5 +24,8 @@ pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome>
         cancelled: true,
     };
     out.print_result(&json, &say!("done.cancelled", id = &id))?;
+    if let Some(item) = ctx.queue().get_by_id(&id) {
+        warn_of_left_changes(ctx, &item.attempt, out);
+    }
     Ok(CommandOutcome::Yes)
 }

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::lesson::describe_saved_lesson;
+use super::revert::warn_of_left_changes;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::id::{HoldId, RequestId};
@@ -27,6 +28,7 @@ use crate::document::decision::{Annotations, DecisionVerb, HoldKind, LaneNotific
 use crate::memory::lessons::save_lesson_from_attempt;
 use crate::notify::spawn_notifier;
 use crate::queue::context::Context;
+use crate::queue::project_files::{LandingRecord, finished_landing};
 
 #[derive(clap::Args)]
 pub struct DecideArgs {
@@ -197,8 +199,21 @@ fn decide_and_print(
     }
 
     // The decision is on disk, so an escalation is announced even if printing fails.
+    let landing = finished_landing(&ctx.workspace, &applied.attempt);
+    let mut message = describe_decision(&applied);
+    if let Some(landing) = &landing {
+        message = say!(
+            "project.after_decision",
+            decided = message,
+            landed = landing.phrase()
+        );
+    }
+    let json = DecisionJson {
+        landing,
+        ..DecisionJson::new(&applied)
+    };
     let print_result = out
-        .print_result(&DecisionJson::new(&applied), &describe_decision(&applied))
+        .print_result(&json, &message)
         .map_err(|error| error_after_decision(&applied.attempt, error));
     if input.verb == DecisionVerb::Escalate
         && let Err(error) = spawn_notifier(ctx, &applied.attempt)
@@ -206,6 +221,7 @@ fn decide_and_print(
         out.warn(&error.cause);
     }
     print_result?;
+    warn_of_left_changes(ctx, &applied.attempt, out);
     Ok(CommandOutcome::Yes)
 }
 
@@ -243,6 +259,8 @@ pub struct DecisionJson {
     annotations: Annotations,
     expires_at: Option<Timestamp>,
     signed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    landing: Option<LandingRecord>,
 }
 
 impl DecisionJson {
@@ -260,6 +278,7 @@ impl DecisionJson {
             annotations: decision.annotations.clone(),
             expires_at: decision.expires_at,
             signed: decision.signature.is_some(),
+            landing: None,
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! [`Settings`] has a field for each of the file's tables, and [`parse_toml`] reads it. The small
 //! tables are in this file. `runner.rs` has `[runners.NAME]` and `[budget]`, and `evidence.rs`,
-//! `wiki.rs` and `memory.rs` have the tables of those names.
+//! `project.rs`, `wiki.rs` and `memory.rs` have the tables of those names.
 //! `command_line.rs` and `nats_address.rs` each read
 //! one kind of value.
 
@@ -10,6 +10,7 @@ mod command_line;
 mod evidence;
 mod memory;
 pub mod nats_address;
+mod project;
 mod runner;
 pub mod wiki;
 
@@ -29,6 +30,7 @@ use crate::base::time::parse_duration;
 
 pub use command_line::{CommandLine, format_command, has_script_extension};
 pub use evidence::{EvidenceSettings, JudgeChoice};
+pub use project::{Isolation, ProjectSettings};
 pub use runner::{BudgetSettings, RunnerProgram, RunnerSettings};
 
 const DEFAULT_MAX_DEPTH: NonZeroU16 = NonZeroU16::new(3).unwrap();
@@ -46,6 +48,7 @@ pub struct Settings {
     pub lanes: BTreeMap<LaneName, LaneSettings>,
     pub runners: BTreeMap<RunnerName, RunnerSettings>,
     pub actions: BTreeMap<String, ActionSettings>,
+    pub projects: BTreeMap<AgentName, ProjectSettings>,
     pub budget: BudgetSettings,
     pub notify: Option<NotifySettings>,
     pub approval: ApprovalSettings,
@@ -102,6 +105,13 @@ impl Settings {
             commands.push(("wiki".to_owned(), command));
         }
         commands
+    }
+
+    /// Returns the project's table, in whatever letter case its name is written.
+    pub fn project(&self, id: &str) -> Option<&ProjectSettings> {
+        let mut tables = self.projects.iter();
+        let (_, settings) = tables.find(|(name, _)| name.eq_ignore_ascii_case(id))?;
+        Some(settings)
     }
 
     /// Whether Sophie runs this lane's requests, as against only watching the lane.
@@ -173,6 +183,7 @@ pub struct DispatchSettings {
     pub retry_after: DurationSetting,
     /// Whether workers run in a sandbox, where their runner's settings do not say.
     pub sandbox: bool,
+    pub isolation: Isolation,
 }
 
 impl DispatchSettings {
@@ -194,6 +205,7 @@ impl Default for DispatchSettings {
             retries: 3,
             retry_after: DurationSetting(Duration::from_secs(30)),
             sandbox: false,
+            isolation: Isolation::InPlace,
         }
     }
 }

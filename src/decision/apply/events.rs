@@ -58,7 +58,7 @@ fn log_event(hold: &HoldId, event: &HoldEvent) {
         HoldEvent::Changed { of, .. } => {
             tracing::warn!(%hold, number = of, "voided a decision, because its files changed");
         }
-        HoldEvent::Failed { of, error } => {
+        HoldEvent::Failed { of, error, .. } => {
             tracing::warn!(%hold, number = of, %error, "could not apply a decision");
         }
         HoldEvent::Notified {

@@ -26,6 +26,7 @@ use crate::document::ticket::Proposal;
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::context::Context;
 use crate::queue::questions;
+use crate::run::project::worktree::remove_finished_bare_worktree;
 use crate::task::lookup::load_task_of;
 use crate::task::reconcile::reconcile_task;
 use lane::lane_settings;
@@ -91,6 +92,8 @@ fn follow_up_on_decision(ctx: &Context, attempt: &Attempt) -> Result<()> {
         questions::expire_open_questions(&ctx.workspace, &ctx.config, &attempt.id)?;
     }
 
+    remove_finished_bare_worktree(&ctx.workspace, &ctx.config, attempt);
+
     // The decision stands even if this fails. The dispatcher tries again and reports the cause.
     if let Some(task) = attempt.hub_task()
         && let Err(error) = reconcile_task(ctx, task)
@@ -113,9 +116,11 @@ pub fn is_safe_to_apply_untrusted(ctx: &Context, attempt: &Attempt) -> bool {
     lane_settings(ctx, attempt).is_none() && !has_external_effects(ctx, attempt)
 }
 
-/// Whether applying a decision on the attempt may deploy a soul or run the wiki's command.
+/// Whether applying a decision on the attempt may land a change, deploy a soul or run the wiki's
+/// command.
 fn has_external_effects(ctx: &Context, attempt: &Attempt) -> bool {
     match attempt.kind() {
+        _ if attempt.has_change_to_land() => true,
         AttemptKind::Bare | AttemptKind::OperatorEdit => false,
         AttemptKind::Proposal(Proposal::Soul(_)) => true,
         _ => ctx.config.settings.wiki.command.is_some(),

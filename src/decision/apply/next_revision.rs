@@ -18,6 +18,7 @@ use crate::document::header::DocumentHeader;
 use crate::document::ticket::TicketKind;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
+use crate::queue::project_files::failed_check_lines;
 use crate::queue::records::read_request_text;
 use crate::queue::registrar::Registrar;
 use crate::queue::state::FailureCause;
@@ -72,6 +73,24 @@ pub fn register_next_revision(
     Ok(Some(registration.request_id))
 }
 
+/// Sends a bare request back, because its approved change did not land.
+pub fn register_after_failed_landing(ctx: &Context, attempt: &Attempt, reason: &str) -> Result<()> {
+    let heading = say!("project.not_landed", id = &attempt.id).text(Lang::detect(attempt.title()));
+    let request = read_request_text(ctx, attempt)?;
+    let text = format!(
+        "{}\n\n## {heading}\n\n{}\n",
+        request.trim_end(),
+        to_blockquote(reason)
+    );
+
+    let lane = attempt.lane.clone().unwrap_or_else(LaneName::main);
+    let registrar = Registrar::open(&ctx.workspace, &lane, &attempt.goal)?;
+    if ctx.queue().get(attempt)?.attempt.superseded_by.is_none() {
+        registrar.register_next_revision(attempt, &text)?;
+    }
+    Ok(())
+}
+
 /// Whether the decision's note asks a task's step for an act that the task has not been held for.
 fn asks_for_guarded_act(ctx: &Context, attempt: &Attempt, decision: &Decision) -> Result<bool> {
     if decision.is_approval() || !attempt.is_instruction(decision) {
@@ -84,7 +103,8 @@ fn asks_for_guarded_act(ctx: &Context, attempt: &Attempt, decision: &Decision) -
 }
 
 fn revised_request(ctx: &Context, attempt: &Attempt, decision: &Decision) -> Result<String> {
-    let fixes = binding_fixes(ctx, attempt)?;
+    let mut fixes = binding_fixes(ctx, attempt)?;
+    fixes.extend(failed_check_lines(&ctx.workspace, attempt));
     let mut text = read_request_text(ctx, attempt)?;
     if attempt.is_instruction(decision) {
         text = with_note(&text, attempt, decision, &fixes);

@@ -12,7 +12,7 @@
 
 use super::events::{append_event, try_append_event};
 use super::lane::{lane_settings, notify_lane};
-use super::next_revision::register_next_revision;
+use super::next_revision::{register_after_failed_landing, register_next_revision};
 use crate::base::digest::ManifestChange;
 use crate::base::error::Result;
 use crate::base::id::{HoldId, RequestId};
@@ -25,6 +25,7 @@ use crate::queue::bundle::Bundle;
 use crate::queue::context::Context;
 use crate::queue::hold::{DecisionOutcome, Hold};
 use crate::queue::item::QueueItem;
+use crate::run::project::landing::{LandingOutcome, land_in_child};
 use crate::workspace::layout::STATE_FILE;
 
 /// Takes the next step for `recorded`. The caller holds the decision's lock.
@@ -73,7 +74,7 @@ impl Applier<'_> {
         }
 
         let proposal = self.released_proposal();
-        if proposal.is_none() && !self.asks_for_next_revision() {
+        if proposal.is_none() && !self.lands_change() && !self.asks_for_next_revision() {
             return self.record_if_current(self.applied_event(None));
         }
 
@@ -85,6 +86,7 @@ impl Applier<'_> {
         }
         let outcome = match proposal {
             Some(proposal) => self.execute_proposal(proposal, ApplyRun::First)?,
+            None if self.lands_change() => self.land()?,
             None => self.register_next_revision(),
         };
         self.record(&outcome)
@@ -95,6 +97,9 @@ impl Applier<'_> {
         if let Some(proposal) = self.released_proposal() {
             let outcome = self.execute_proposal(proposal, ApplyRun::Resumed)?;
             return self.record_if_current(outcome);
+        }
+        if self.lands_change() {
+            return self.record_if_current(self.land()?);
         }
         if let Some(next) = &self.attempt.superseded_by {
             return self.record_if_current(self.applied_event(Some(next.clone())));
@@ -142,6 +147,30 @@ impl Applier<'_> {
         }
     }
 
+    fn lands_change(&self) -> bool {
+        self.recorded.decision.release && self.attempt.has_change_to_land()
+    }
+
+    /// Lands the approved change, and returns the event that says how that went.
+    fn land(&self) -> Result<HoldEvent> {
+        let (error, sent_back) = match land_in_child(self.ctx, self.attempt)? {
+            LandingOutcome::Landed => return Ok(self.applied_event(None)),
+            LandingOutcome::Blocked(error) => (error, false),
+            LandingOutcome::SentBack(reason) => {
+                // The hub sends a task's work back by itself.
+                if self.attempt.hub_task().is_none() {
+                    register_after_failed_landing(self.ctx, self.attempt, &reason)?;
+                }
+                (reason, true)
+            }
+        };
+        Ok(HoldEvent::Failed {
+            of: self.recorded.number,
+            error,
+            sent_back,
+        })
+    }
+
     fn asks_for_next_revision(&self) -> bool {
         let verb = self.recorded.decision.decision;
         self.current_hold
@@ -159,6 +188,7 @@ impl Applier<'_> {
             ProposalOutcome::NotApplied(ApplyError::Failed(error)) => HoldEvent::Failed {
                 of: self.recorded.number,
                 error: error.cause.text_with_hint(self.ctx.lang),
+                sent_back: false,
             },
         })
     }
@@ -191,6 +221,7 @@ impl Applier<'_> {
         HoldEvent::Failed {
             of: self.recorded.number,
             error: cause.text(self.ctx.lang),
+            sent_back: false,
         }
     }
 

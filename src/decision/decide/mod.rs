@@ -20,6 +20,7 @@ use crate::base::digest::{Digest, ManifestChange};
 use crate::base::error::{Error, Result};
 use crate::base::id::{HoldId, RequestId};
 use crate::base::phrase::{Phrase, say};
+use crate::base::text::first_sentence;
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
 use crate::checks::attempt_evidence::{build_evidence_package, load_evidence};
@@ -252,6 +253,11 @@ fn require_applied(attempt: Attempt, hold: HoldId, number: u32) -> Result<Applie
         Some(ReopenReason::ApplyFailed(error)) => {
             Error::invalid(say!("error.not_applied", id = hold, error = error))
         }
+        Some(ReopenReason::SentBack(why)) => Error::refused(say!(
+            "project.sent_back",
+            id = hold,
+            why = first_sentence(why)
+        )),
         None => Error::refused(say!("error.undone", id = hold)),
     })
 }

@@ -66,6 +66,8 @@ pub struct RecordedDecision {
 pub enum ReopenReason {
     FilesChanged(Vec<ManifestChange>),
     ApplyFailed(String),
+    /// The approved change did not land, for this reason. It is the agent's turn, and no person's.
+    SentBack(String),
 }
 
 /// How far the lane's `on_decision` command has got with an applied decision.

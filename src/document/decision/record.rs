@@ -9,6 +9,7 @@ use crate::base::error::ParseError;
 use crate::base::id::{HoldId, RequestId};
 use crate::base::json::JsonObject;
 use crate::base::phrase::{Phrase, say};
+use crate::base::text::first_sentence;
 use crate::base::vocabulary::{Vocabulary, vocabulary};
 
 /// One event in a hold's history. A record is written once and never changed.
@@ -55,6 +56,9 @@ pub enum HoldEvent {
     Failed {
         of: u32,
         error: String,
+        /// The approved change did not land and goes back to its agent, so the hold stays shut.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        sent_back: bool,
     },
     /// The lane's `on_decision` command has started.
     Notifying {
@@ -270,6 +274,13 @@ impl HoldRecord {
                 Some(next) => say!("record.applied_as", next = next),
                 None => say!("record.applied"),
             },
+            HoldEvent::Failed {
+                error,
+                sent_back: true,
+                ..
+            } => {
+                say!("project.sent_back_record", why = first_sentence(error))
+            }
             HoldEvent::Failed { error, .. } => say!("record.failed", error = error),
             HoldEvent::Notifying { .. } => say!("record.notifying"),
             HoldEvent::Notified { error, .. } => match error {

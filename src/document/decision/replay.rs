@@ -103,8 +103,17 @@ impl HoldHistoryData {
             HoldEvent::Changed { of, changes } => {
                 self.reopen(*of, Some(ReopenReason::FilesChanged(changes.clone())));
             }
-            HoldEvent::Failed { of, error } => {
-                self.reopen(*of, Some(ReopenReason::ApplyFailed(error.clone())));
+            HoldEvent::Failed {
+                of,
+                error,
+                sent_back,
+            } => {
+                let reason = if *sent_back {
+                    ReopenReason::SentBack(error.clone())
+                } else {
+                    ReopenReason::ApplyFailed(error.clone())
+                };
+                self.reopen(*of, Some(reason));
             }
             HoldEvent::Applying { of } => {
                 if let Some(recorded) = self.unapplied_with_number(*of) {

@@ -67,7 +67,7 @@ pub trait QueueView {
     /// Whether a supervisor holds the attempt's lock, whichever dispatcher started it.
     fn is_attempt_locked(&self, id: &RequestId) -> bool;
 
-    /// The key of the project folder that the runner works in, if it works in one.
+    /// The key of the project folder that the runner works in, if it works in place.
     fn project_key(&self, runner: &ResolvedRunner) -> Option<String>;
 }
 

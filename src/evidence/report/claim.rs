@@ -193,10 +193,7 @@ impl Claim {
     }
 
     pub fn meaning(&self) -> MeaningCheck {
-        let is_refuted = self
-            .findings
-            .iter()
-            .any(|finding| finding.mark() == ClaimMark::Wrong && finding.correct_value().is_some());
+        let is_refuted = self.findings.iter().any(ClaimFinding::refutes);
         let is_confirmed = self.status == ClaimStatus::Literal || self.is_confirmed_by_judge;
         match self.judge_doubt() {
             _ if is_refuted => MeaningCheck::Contradicted,

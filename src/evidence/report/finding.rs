@@ -135,6 +135,10 @@ pub enum ClaimFinding {
     NoScale { value: String },
     /// A deliverable is too long to be checked from this line on.
     Unread { line: usize },
+    /// The claim is that the tests pass, and the project's check has failed.
+    TestsFailed { command: String },
+    /// The claim is that the tests pass, and Sophie ran no check.
+    TestsNotRun,
     /// The judge says that a source rules the claim out.
     Contradicted(JudgeDoubt),
     /// The judge says that a source has a condition or a caveat that the claim leaves out.
@@ -206,6 +210,7 @@ impl ClaimFinding {
             | Self::OtherName { .. }
             | Self::OnlyInDraft { .. }
             | Self::Unread { .. }
+            | Self::TestsNotRun
             | Self::Contradicted(_)
             | Self::DroppedCaveat(_)
             | Self::NotStated(_) => FindingSeverity::Risk,
@@ -260,6 +265,12 @@ impl ClaimFinding {
             | Self::Misplaced { right, .. } => Some(right),
             _ => None,
         }
+    }
+
+    /// Whether something is known that rules the claim out, beyond a lack of support.
+    pub fn refutes(&self) -> bool {
+        matches!(self, Self::TestsFailed { .. })
+            || (self.mark() == ClaimMark::Wrong && self.correct_value().is_some())
     }
 
     /// Returns the claim's value that this finding is about.

@@ -216,6 +216,8 @@ impl ClaimFinding {
             Self::NoScale { value } => say!("finding.no_scale", value = value),
             Self::Unread { line } => say!("finding.unread", line = line),
             Self::TooMany => say!("finding.too_many"),
+            Self::TestsFailed { command } => say!("finding.tests_failed", command = command),
+            Self::TestsNotRun => say!("finding.tests_not_run"),
             Self::Contradicted(doubt) => {
                 doubt.with_grounds(say!("finding.contradicted", claim = &doubt.claim))
             }
@@ -264,6 +266,7 @@ impl ClaimFinding {
                 say!("fix.copy", value = value, right = right)
             }
             Self::NoCitation => say!("fix.cite_claim"),
+            Self::TestsFailed { .. } => say!("fix.tests"),
             Self::NoLine { path } | Self::NoSuchLine { path, .. } => {
                 say!("fix.name_line", path = path)
             }

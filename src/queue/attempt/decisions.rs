@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::Attempt;
 use crate::base::id::HoldId;
 use crate::base::vocabulary::{ParsedWord, Verdict};
+use crate::document::decision::ReopenReason;
 use crate::document::decision::{
     Decision, DecisionVerb, HoldHistory, HoldRecord, RecordedDecision,
 };
@@ -40,6 +41,14 @@ impl Attempt {
             .collect();
         records.sort_by_key(|record| record.at);
         records
+    }
+
+    /// Returns why its approved change has gone back to the agent and not landed, if it has.
+    pub fn landing_objection(&self) -> Option<&str> {
+        match &self.result_history.reopen_reason {
+            Some(ReopenReason::SentBack(reason)) => Some(reason),
+            _ => None,
+        }
     }
 
     /// Whether a decision that releases its finished work has been applied.

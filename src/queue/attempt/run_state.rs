@@ -6,10 +6,12 @@ use jiff::Timestamp;
 use super::Attempt;
 use crate::base::vocabulary::{ParsedWord, State};
 use crate::config::usage::Usage;
-use crate::document::ticket::StepFindings;
+use crate::document::project_work::ProjectWork;
+use crate::document::ticket::{StepFindings, TicketKind};
 use crate::queue::state::{BlockScope, FailureCause, SupervisorInfo, WorkerExit};
 use crate::queue::worker_grant::WorkerGrant;
 use crate::workspace::layout::RequestFolder;
+use std::path::Path;
 
 /// What the attempt's lock adds to its state file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +50,7 @@ impl Attempt {
         self.has_state(State::Running) || self.has_state(State::Verifying)
     }
 
-    pub(in crate::queue) fn is_queued_or_in_progress(&self) -> bool {
+    pub fn is_queued_or_in_progress(&self) -> bool {
         self.is_in_progress() || self.has_state(State::Queued)
     }
 
@@ -106,6 +108,25 @@ impl Attempt {
     /// Returns what the supervisor noted about the run, which is `service` in the state file.
     pub fn supervisor_info(&self) -> Option<&SupervisorInfo> {
         self.parsed_state()?.service.as_deref()
+    }
+
+    /// Returns the folder of the code project that the worker was started in.
+    pub fn project_folder(&self) -> Option<&Path> {
+        self.supervisor_info()?.folder.as_deref()
+    }
+
+    /// Returns what the attempt has done in a code project, or for a result what its task has.
+    pub fn project_work(&self) -> Option<&ProjectWork> {
+        match self.ticket_kind() {
+            Some(TicketKind::Result { project, .. }) => project.as_deref(),
+            _ => self.supervisor_info()?.project.as_deref(),
+        }
+    }
+
+    /// Whether the attempt has a change in a worktree, which a release of it would land.
+    pub fn has_change_to_land(&self) -> bool {
+        self.project_work()
+            .is_some_and(|work| work.change.is_some())
     }
 
     /// Returns which worker on another machine was given the attempt.

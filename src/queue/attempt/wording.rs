@@ -49,7 +49,9 @@ impl Attempt {
             Some(FailureCause::Expired) => say!("outcome.expired"),
             Some(FailureCause::Manual) if self.superseded_by.is_some() => say!("outcome.pasted"),
             Some(FailureCause::Manual) => say!("outcome.brief"),
-            Some(FailureCause::Unsupported | FailureCause::Mismatch) => {
+            Some(
+                FailureCause::Unsupported | FailureCause::Mismatch | FailureCause::CheckFailed,
+            ) => {
                 say!("outcome.failed_check")
             }
             _ => state.label(),
@@ -182,6 +184,9 @@ impl Attempt {
         let mut warnings = Vec::new();
         if self.risk() == Some(Risk::High) {
             warnings.push(say!("risky.high"));
+        }
+        if let Some(work) = self.project_work() {
+            warnings.extend(work.risks());
         }
         for artifact in &self.shortened_artifacts {
             warnings.push(say!(

@@ -1,12 +1,13 @@
 //! The reasons for which an attempt waits for a person, with the kind of hold and the wording of
 //! each.
 
-use crate::base::id::RequestId;
+use crate::base::id::{AgentName, RequestId};
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{ParsedWord, State, Status, Verdict, Vocabulary};
 use crate::config::settings::format_command;
 use crate::document::decision::HoldKind;
 use crate::document::guard::{Guard, MetStopCondition};
+use crate::document::project_work::MovedRef;
 use crate::document::ticket::{Action, ReworkLimit};
 use crate::queue::state::BlockScope;
 
@@ -24,6 +25,12 @@ pub enum HoldReason {
     NoResponse,
     /// The evidence gate has found claims that the sources do not support.
     UnsupportedClaims,
+    /// A project's check has failed, in these words.
+    CheckFailed(String),
+    /// A branch or HEAD changed while the agent worked in the operator's checkout.
+    MovedRef(MovedRef),
+    /// A bare request has a change to this project, which only an approval lands.
+    ChangeNeedsApproval(AgentName),
     /// The judge finds this many claims contradicted.
     Contradicted(usize),
     Verdict(ParsedWord<Verdict>),
@@ -71,13 +78,18 @@ impl HoldReason {
             | Self::ResponseToOtherRequest(_)
             | Self::DoneButStateDisagrees(_)
             | Self::NoResponse
+            | Self::CheckFailed(_)
             | Self::UnsupportedClaims => HoldKind::Mismatch,
             Self::Verdict(ParsedWord::Known(Verdict::Pass))
             | Self::PassedByRules
             | Self::ActionNeedsApproval(_)
             | Self::RequestWantsApproval
+            | Self::ChangeNeedsApproval(_)
             | Self::ResponseWantsApproval(_) => HoldKind::Approval,
-            Self::Contradicted(_) | Self::Verdict(_) | Self::SelfCheckRework => HoldKind::Review,
+            Self::Contradicted(_)
+            | Self::MovedRef(_)
+            | Self::Verdict(_)
+            | Self::SelfCheckRework => HoldKind::Review,
             Self::OpenQuestions(_)
             | Self::TwoReadings(_)
             | Self::Unrouted(_)
@@ -103,6 +115,9 @@ impl HoldReason {
             Self::DoneButStateDisagrees(state) => say!("reason.done_but", state = state.label()),
             Self::UnsupportedClaims => say!("reason.unsupported"),
             Self::Contradicted(count) => say!("reason.contradicted", n = *count),
+            Self::CheckFailed(why) => Phrase::verbatim(why),
+            Self::MovedRef(moved) => moved.phrase(),
+            Self::ChangeNeedsApproval(project) => say!("project.needs_approval", project = project),
             Self::NoResponse => say!("reason.no_response"),
             Self::Verdict(ParsedWord::Known(Verdict::Pass)) => say!("reason.passed"),
             Self::Verdict(ParsedWord::Known(verdict)) => {

@@ -6,9 +6,10 @@ use jiff::civil::Date;
 
 use super::{Hold, HoldReason};
 use crate::base::id::{HoldId, RequestId};
+use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{GateResult, ParsedWord, Risk, State, Status, Verdict};
 use crate::document::decision::HoldKind;
-use crate::document::ticket::{Proposal, TicketKind};
+use crate::document::ticket::TicketKind;
 use crate::queue::attempt::{AbsentArtifact, Attempt, AttemptKind};
 use crate::queue::item::QueueItem;
 use crate::queue::state::FailureCause;
@@ -19,6 +20,7 @@ pub fn derive_hold(attempt: &Attempt) -> Option<Hold> {
     if attempt.superseded_by.is_some()
         || attempt.result_history.applied_decision().is_some()
         || attempt.is_hold_closed
+        || attempt.landing_objection().is_some()
     {
         return None;
     }
@@ -70,12 +72,48 @@ fn hold_unless_applied(
         in_own_lane: attempt.in_own_lane,
         approval_resumes_task: approval_accepts_work(attempt),
         on_hub_record: attempt.is_hub_record(),
-        approval_effect: attempt.proposal().map(Proposal::approval_effect),
+        approval_effect: approval_effect(attempt),
         is_reworkable: is_reworkable(attempt),
         id,
         kind,
         reasons,
     })
+}
+
+/// Says what an approval does besides releasing files, or in place of that.
+fn approval_effect(attempt: &Attempt) -> Option<Phrase> {
+    if let Some(proposal) = attempt.proposal() {
+        return Some(proposal.approval_effect());
+    }
+    let landing = attempt.project_work()?.landing_phrase()?;
+    match attempt.ticket_kind() {
+        Some(TicketKind::Result {
+            action: Some(action),
+            ..
+        }) => Some(say!(
+            "project.lands_and_runs",
+            landing = landing,
+            name = &action.name
+        )),
+        _ => Some(landing),
+    }
+}
+
+pub fn failed_check_reason(attempt: &Attempt) -> Option<HoldReason> {
+    if attempt.cause() != Some(FailureCause::CheckFailed) {
+        return None;
+    }
+    let error = attempt.parsed_state()?.error.as_deref()?;
+    Some(HoldReason::CheckFailed(error.to_owned()))
+}
+
+pub fn moved_ref_reasons(attempt: &Attempt) -> Vec<HoldReason> {
+    let moved = attempt.project_work().map(|work| work.moved_refs.clone());
+    moved
+        .into_iter()
+        .flatten()
+        .map(HoldReason::MovedRef)
+        .collect()
 }
 
 fn is_reworkable(attempt: &Attempt) -> bool {
@@ -117,6 +155,15 @@ fn hold_reasons(attempt: &Attempt) -> Vec<HoldReason> {
     reasons.extend(shortfall_reasons(attempt));
     if is_reported_done(attempt) {
         reasons.extend(reasons_in_request(attempt));
+    }
+    if attempt.kind() == AttemptKind::Bare {
+        reasons.extend(moved_ref_reasons(attempt));
+        if let Some(work) = attempt.project_work()
+            && work.change.is_some()
+            && is_reported_done(attempt)
+        {
+            reasons.push(HoldReason::ChangeNeedsApproval(work.project.clone()));
+        }
     }
     reasons.sort_by_key(HoldReason::kind);
     reasons
@@ -243,10 +290,12 @@ fn add_shortfalls_of_done_work(attempt: &Attempt, reasons: &mut Vec<HoldReason>)
         reasons.push(HoldReason::UnsupportedClaims);
     }
 
+    reasons.extend(failed_check_reason(attempt));
+
     // A state that failed because of a mismatch adds nothing while that mismatch is listed.
     let failed_on_mismatch = matches!(
         attempt.cause(),
-        Some(FailureCause::Mismatch | FailureCause::Unsupported)
+        Some(FailureCause::Mismatch | FailureCause::Unsupported | FailureCause::CheckFailed)
     );
     if failed_on_mismatch && !reasons.is_empty() {
         return;

@@ -122,6 +122,22 @@ impl Task {
             .is_some_and(|intake| intake.parsed_state().is_some())
     }
 
+    /// Whether a person has cancelled, rejected or dismissed it.
+    pub fn is_ended_by_person(&self) -> bool {
+        self.attempts()
+            .filter(|attempt| attempt.superseded_by.is_none())
+            .any(|attempt| attempt_disposition(attempt) == Disposition::EndedByPerson)
+    }
+
+    /// Returns the step that has worked last in a code project. In a worktree its diff has the whole
+    /// task's change.
+    pub fn last_project_step(&self) -> Option<&Attempt> {
+        self.attempts()
+            .filter(|step| step.assignment().is_some() && step.superseded_by.is_none())
+            .filter(|step| step.project_work().is_some())
+            .max_by_key(|step| step.updated_at())
+    }
+
     /// Only a step that has stopped is tried again, and only while no decision has ended the task.
     pub fn may_retry(&self, step: &Attempt) -> bool {
         let has_stopped = step.assignment().is_some()

@@ -8,7 +8,9 @@ use crate::document::ticket::{
 };
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::hold::HoldReason;
-use crate::queue::hold::rules::{is_reported_done, shortfall_reasons};
+use crate::queue::hold::rules::{
+    failed_check_reason, is_reported_done, moved_ref_reasons, shortfall_reasons,
+};
 use crate::queue::state::FailureCause;
 
 #[derive(Debug, PartialEq)]
@@ -23,7 +25,7 @@ pub enum Disposition {
     ForwardQuestions(ReworkFault),
     /// The attempt waits for a person.
     Held(HoldKind, Vec<HoldReason>),
-    /// A person has sent the work back, or has answered its questions.
+    /// A person has sent the work back or answered its questions, or an approved change did not land.
     ReturnedByPerson,
     /// A person has ended the attempt, and with it the task.
     EndedByPerson,
@@ -62,7 +64,7 @@ pub(in crate::queue) fn approval_accepts_work(attempt: &Attempt) -> bool {
         return attempt.is_hub_record();
     };
     let is_whole = match attempt.cause() {
-        None | Some(FailureCause::Unsupported) => true,
+        None | Some(FailureCause::Unsupported | FailureCause::CheckFailed) => true,
         // A page that the archive gate will not pass must not keep a person from the result.
         Some(FailureCause::Mismatch) => assignment.kind == StepKind::Archive,
         Some(_) => false,
@@ -88,6 +90,9 @@ pub fn review_verdict(review: &Attempt) -> Verdict {
 fn disposition_by_person(attempt: &Attempt) -> Option<Disposition> {
     if attempt.cause() == Some(FailureCause::Cancelled) {
         return Some(Disposition::EndedByPerson);
+    }
+    if attempt.landing_objection().is_some() {
+        return Some(Disposition::ReturnedByPerson);
     }
     let applied = attempt
         .result_history
@@ -191,7 +196,9 @@ fn step_disposition(step: &Attempt, assignment: &StepAssignment) -> Disposition 
     };
     match ReworkLimit::reached_by(&assignment.faults, &fault) {
         Some(limit) => {
-            Disposition::Held(HoldKind::Stop, vec![HoldReason::ReworkLimitReached(limit)])
+            let mut reasons = vec![HoldReason::ReworkLimitReached(limit)];
+            reasons.extend(failed_check_reason(step));
+            Disposition::Held(HoldKind::Stop, reasons)
         }
         None => Disposition::Rework(fault),
     }
@@ -210,9 +217,11 @@ fn reasons_to_stop(step: &Attempt) -> Vec<HoldReason> {
         );
     }
 
+    reasons.extend(moved_ref_reasons(step));
+
     let has_run_failed = !matches!(
         step.cause(),
-        None | Some(FailureCause::Mismatch | FailureCause::Unsupported)
+        None | Some(FailureCause::Mismatch | FailureCause::Unsupported | FailureCause::CheckFailed)
     );
     if has_run_failed || !is_reported_done(step) {
         reasons.extend(shortfall_reasons(step));
@@ -271,6 +280,7 @@ fn question_disposition(
 fn rework_fault(step: &Attempt) -> Option<ReworkFault> {
     match step.cause() {
         Some(FailureCause::Mismatch) => Some(fault_without_key(ReworkFaultKind::Mismatch)),
+        Some(FailureCause::CheckFailed) => Some(fault_without_key(ReworkFaultKind::Check)),
         Some(_) => {
             let recorded = step.findings().and_then(|findings| findings.fault.clone());
             Some(recorded.unwrap_or_else(|| fault_without_key(ReworkFaultKind::Evidence)))

@@ -104,7 +104,7 @@ pub fn follow_attempt(
             let unpacked = unpack_delivery(&locked, &archive);
             drop(archive);
             match unpacked {
-                Ok(run) => record_run_result(locked, run, Some(runner), None, lang)?,
+                Ok(run) => record_run_result(locked, run, Some(runner), None, None, lang)?,
                 Err(error) if error.is_refusal() => {
                     let message = error.cause.text_with_hint(lang);
                     locked.fail(FailureCause::BadAnswer, Some(message))?;

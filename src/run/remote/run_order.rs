@@ -127,6 +127,7 @@ impl OrderRun<'_> {
             artifacts_dir: self.order_dir.artifacts_dir(),
             scratch_dir: self.order_dir.scratch_dir(),
             project_dir: None,
+            worktree: None,
             writable: Vec::new(),
             inputs: order.inputs.iter().map(|path| mirror.abs(path)).collect(),
             resume_session: None,

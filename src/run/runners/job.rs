@@ -7,6 +7,7 @@ use super::OutputListener;
 use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, Phrase};
 use crate::config::settings::{CommandLine, RunnerProgram};
+use crate::run::project::worktree::Worktree;
 use crate::run::sandbox::Sandbox;
 use crate::source::TEXT_COPIES_DIR;
 use crate::workspace::runner_choice::ResolvedRunner;
@@ -23,8 +24,10 @@ pub struct RunnerJob<'a> {
     pub artifacts_dir: PathBuf,
     /// The folder for the runner's own files, which are not artifacts.
     pub scratch_dir: PathBuf,
-    /// The project that the worker changes in place.
+    /// The folder of the project that the worker changes.
     pub project_dir: Option<&'a Path>,
+    /// The task's own checkout, if `project_dir` lies in one.
+    pub worktree: Option<&'a Worktree<'a>>,
     /// Other folders that the worker may change.
     pub writable: Vec<PathBuf>,
     /// The request's inputs, and the earlier work that it revises.
@@ -98,6 +101,10 @@ impl RunnerJob<'_> {
         }
         if let Some(project_dir) = self.project_dir {
             command.env("SOPHIE_PROJECT_DIR", project_dir);
+        }
+        if let Some(worktree) = self.worktree {
+            let port = worktree.record.port.to_string();
+            command.env("SOPHIE_PORT", &port).env("PORT", &port);
         }
     }
 }

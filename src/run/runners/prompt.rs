@@ -70,6 +70,14 @@ fn workplace_notes(job: &RunnerJob) -> Vec<Phrase> {
     notes.push(say!("prompt.paths", root = job.workspace.root().display()));
     if let Some(project_dir) = job.project_dir {
         notes.push(say!("prompt.project", folder = project_dir.display()));
+        if let Some(worktree) = job.worktree {
+            let record = &worktree.record;
+            notes.push(say!(
+                "project.worktree_note",
+                original = record.root.display()
+            ));
+            notes.push(say!("project.port_note", port = record.port.to_string()));
+        }
         if let Some(project) = job.runner.project
             && let Some(entrypoint) = &project.entrypoint
         {

@@ -14,6 +14,7 @@ use crate::base::commit;
 use crate::base::phrase::{Phrase, say};
 use crate::config::agent_homes;
 use crate::config::settings::RunnerProgram;
+use crate::run::project::worktree::Worktree;
 use crate::run::runners::{self, RunnerJob};
 use crate::wiki::files::WIKI_DIR;
 use crate::workspace::Workspace;
@@ -63,6 +64,7 @@ impl Sandbox {
             .map_err(Phrase::verbatim)?;
         writable.push(job.artifacts_dir.clone());
         writable.push(job.scratch_dir.clone());
+        writable.extend(job.worktree.map(Worktree::clone_dir));
         writable.push(temp_dir.path().to_owned());
         let cache_dir = temp_dir.path().join(".cache");
         let cache_variables =
@@ -159,7 +161,7 @@ fn require_unguarded(
 /// runner's program keeps its sessions and its login. It creates the program's folder if need be.
 fn required_paths(job: &RunnerJob) -> Result<Vec<PathBuf>, Phrase> {
     let mut paths = Vec::new();
-    if let Some(project_dir) = job.project_dir {
+    if let (Some(project_dir), None) = (job.project_dir, job.worktree) {
         paths.push(project_dir.to_owned());
     }
     paths.extend_from_slice(&job.writable);

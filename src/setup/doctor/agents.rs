@@ -1,21 +1,21 @@
 //! The doctor's checks of agents and projects, and of the routes that name them.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::time::Duration;
 
-use super::runners::{describe_runner, program_faults};
+use super::projects::project_faults;
+use super::runners::describe_runner;
 use super::{Finding, faults_or_ok};
 use crate::base::id::{AgentName, RunnerName};
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::truncate_chars;
 use crate::config::registry::Route;
-use crate::config::roster::Project;
 use crate::queue::context::Context;
 use crate::run::direct::{self, DirectCall};
+use crate::run::project::find_project;
 use crate::run::remote::Heartbeats;
 use crate::run::remote::protocol::WorkerPool;
-use crate::run::{runners, workdir};
+use crate::run::runners;
 use crate::workspace::runner_choice::{self, ResolvedRunner};
 use crate::workspace::{PathLookup, Workspace};
 
@@ -36,11 +36,11 @@ pub(super) fn diagnose_agent(
     };
 
     let mut findings = Vec::new();
-    if let Some(problem) = profile_problem(&ctx.workspace, &runner) {
+    if let Some(problem) = profile_problem(ctx, &runner) {
         findings.push(Finding::failed(problem));
     }
     if let Some(project) = ctx.config.roster.project(agent) {
-        findings.extend(project_faults(&ctx.workspace, project, &runner));
+        findings.extend(project_faults(ctx, project, &runner));
     }
     if let Some(entry) = runner.registry_entry
         && let Some(reviewer) = &entry.reviewer
@@ -98,43 +98,16 @@ fn is_file_inside(workspace: &Workspace, name: &str) -> bool {
 }
 
 /// What is wrong with the profile that the runner's program is to use for the agent.
-fn profile_problem(workspace: &Workspace, runner: &ResolvedRunner) -> Option<Phrase> {
+fn profile_problem(ctx: &Context, runner: &ResolvedRunner) -> Option<Phrase> {
     // A command that stands in for the program may keep its profiles anywhere.
     if runner.settings.command.is_some() {
         return None;
     }
-    let project_folder = workdir::in_place_folder(workspace, runner).unwrap_or(None);
-    let working_dir = project_folder.as_deref().unwrap_or(workspace.root());
+    let project = find_project(&ctx.workspace, &ctx.config, runner).unwrap_or(None);
+    let working_dir = project
+        .as_ref()
+        .map_or(ctx.workspace.root(), |project| &project.folder);
     runners::for_kind(runner.kind).profile_problem(runner, working_dir)
-}
-
-/// Checks a project whose agent works in the project's own folder. Such work needs `git`.
-fn project_faults(
-    workspace: &Workspace,
-    project: &Project,
-    runner: &ResolvedRunner,
-) -> Vec<Finding> {
-    let folder = match workdir::in_place_folder(workspace, runner) {
-        Ok(Some(folder)) => folder,
-        Ok(None) => return Vec::new(),
-        Err(error) => return vec![Finding::failed(error)],
-    };
-    let mut faults = program_faults(workspace, "git");
-    if let Some(entry) = &project.entrypoint
-        && !entrypoint_exists(workspace, &folder, entry)
-    {
-        faults.push(Finding::warning(say!("doctor.no_entry", entry = entry)));
-    }
-    faults
-}
-
-/// An entry point may be relative to the project's folder, to that folder's parent or to the
-/// workspace, and may leave out `.md`.
-fn entrypoint_exists(workspace: &Workspace, folder: &Path, entrypoint: &str) -> bool {
-    let bases = folder.ancestors().take(2).chain([workspace.root()]);
-    bases
-        .map(|base| base.join(entrypoint))
-        .any(|path| path.exists() || path.with_extension("md").exists())
 }
 
 /// Sends the agent a test request. For a runner on other machines it counts the workers instead.

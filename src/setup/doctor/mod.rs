@@ -3,10 +3,11 @@
 //! [`run_doctor`] checks the workspace, and then each runner, agent, project, route and configured
 //! command. A `diagnose_` function returns the [`Finding`]s about one of these.
 //!
-//! `workspace.rs` checks the files and folders, `runners.rs` the runners and commands, and
-//! `agents.rs` the agents and the routes that name them.
+//! `workspace.rs` checks the files and folders, `runners.rs` the runners and commands,
+//! `projects.rs` the code projects, and `agents.rs` the agents and the routes that name them.
 
 mod agents;
+mod projects;
 mod runners;
 mod workspace;
 

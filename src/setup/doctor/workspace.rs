@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::projects::{leftover_worktrees, unknown_project_faults};
 use super::{Finding, faults_or_ok};
 use crate::base::error::FileProblem;
 use crate::base::phrase::{Phrase, say};
@@ -27,6 +28,8 @@ pub(super) fn diagnose_workspace(ctx: &Context) -> Vec<Finding> {
     if let Err(error) = UserSettings::load() {
         faults.push(Finding::warning(error.cause));
     }
+    faults.extend(unknown_project_faults(ctx).into_iter().map(Finding::failed));
+    faults.extend(leftover_worktrees(ctx).into_iter().map(Finding::warning));
     faults.extend(queue_warnings(ctx).into_iter().map(Finding::warning));
     faults_or_ok(faults, Phrase::verbatim(ctx.workspace.root().display()))
 }

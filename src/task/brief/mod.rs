@@ -8,12 +8,14 @@
 //! | [`terms`] | The step's purpose, input, scope, forbidden acts and when it is done |
 //! | [`context`] | What else the contract and the operator have said |
 //! | [`method`] | The route's template, and how to cite and to answer |
+//! | [`code`] | In place of that, how to work on a code project |
 //! | [`earlier_step`] | The answer of each step that this one builds on |
 //! | [`review`] | For a reviewer, the deliverable and the conditions to answer for |
 //! | [`rework`], [`fixes`] | Why the work was sent back, and what the evidence gate wants mended |
 //!
 //! Beside the brief, [`packet`] keeps the full record of each handoff in the job folder.
 
+mod code;
 mod context;
 mod earlier_step;
 mod fixes;
@@ -35,6 +37,7 @@ use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::task::Task;
 use crate::risk::Masking;
+use code::{code_instructions, code_project_of};
 use context::context_lines;
 use earlier_step::render_handover;
 use method::{answer_instructions, route_template_text};
@@ -171,7 +174,10 @@ fn render_brief(
 
     // Models copy an example as it stands, so the example cites a real input where there is one.
     let example_source = inputs.iter().find(|name| ctx.workspace.abs(name).is_file());
-    parts.push(answer_instructions(start, example_source, lang));
+    parts.push(match code_project_of(ctx, &start.step) {
+        Some(project) => code_instructions(ctx, project, lang),
+        None => answer_instructions(start, example_source, lang),
+    });
     Ok(parts.join("\n\n"))
 }
 

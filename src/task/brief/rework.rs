@@ -5,7 +5,7 @@ use std::slice;
 
 use crate::base::error::Result;
 use crate::base::id::RequestId;
-use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::phrase::{Lang, say};
 use crate::base::text::{to_blockquote, truncate_chars};
 use crate::checks::attempt_detail::load_detail;
 use crate::checks::attempt_evidence::load_evidence;
@@ -14,6 +14,7 @@ use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::hold::HoldReason;
 use crate::queue::hold::rules::shortfall_reasons;
+use crate::queue::project_files::failed_check_lines;
 use crate::queue::records::read_request_text;
 use crate::queue::task::Task;
 use crate::task::archive::archive_gate_fixes;
@@ -43,6 +44,14 @@ pub fn render_rework_brief(
             say!("rework.heading", id = &previous.id),
             quote_answers(ctx, task, reviews)?,
         ),
+        StartReason::ReturnedByPerson(record)
+            if let Some(objection) = task.attempt(record).and_then(Attempt::landing_objection) =>
+        {
+            (
+                say!("project.not_landed", id = &previous.id),
+                objection.to_owned(),
+            )
+        }
         StartReason::ReturnedByPerson(record) => (
             say!("rework.heading", id = &previous.id),
             decision_note(task, record).unwrap_or_default(),
@@ -79,8 +88,13 @@ fn reusable_brief(
     let text = read_request_text(ctx, previous)?;
     let mut brief = retarget_response_references(&text, &previous.id, id);
     for revision in task.attempts().filter(|other| other.goal == previous.goal) {
-        let title = say!("rework.checked", id = &revision.id).text(task.contract.lang());
-        brief = without_section(&brief, &title);
+        let id = &revision.id;
+        for title in [
+            say!("rework.checked", id = id),
+            say!("project.not_landed", id = id),
+        ] {
+            brief = without_section(&brief, &title.text(task.contract.lang()));
+        }
     }
     Ok(brief)
 }
@@ -120,11 +134,15 @@ fn decision_note(task: &Task, id: &RequestId) -> Option<String> {
 /// Says why the hub itself sends the attempt back, with one fault on each line.
 fn describe_faults(ctx: &Context, attempt: &Attempt, lang: Lang) -> Result<String> {
     // Unsupported claims are listed one by one below.
-    let mut faults: Vec<Phrase> = shortfall_reasons(attempt)
-        .into_iter()
-        .filter(|reason| *reason != HoldReason::UnsupportedClaims)
-        .map(|reason| reason.phrase())
-        .collect();
+    let mut faults = failed_check_lines(&ctx.workspace, attempt);
+    let is_check_told = !faults.is_empty();
+    for reason in shortfall_reasons(attempt) {
+        match reason {
+            HoldReason::UnsupportedClaims => {}
+            HoldReason::CheckFailed(_) if is_check_told => {}
+            other => faults.push(other.phrase()),
+        }
+    }
     faults.extend(archive_gate_fixes(&ctx.workspace, attempt, lang));
     if let Some(evidence) = load_evidence(ctx, &load_detail(ctx, attempt)?) {
         faults.extend(evidence.required_fixes());

@@ -5,6 +5,7 @@
 //! - [`subprocess`] has the hidden commands that Sophie starts for itself.
 
 mod register;
+mod revert;
 mod subprocess;
 mod switches;
 
@@ -14,6 +15,7 @@ use crate::base::phrase::say;
 use crate::queue::attempt::Attempt;
 
 pub use register::{register_request, retry_attempt};
+pub use revert::revert_left_changes;
 pub use subprocess::{supervise_request, write_rule_based_response};
 pub use switches::{set_dispatch_paused, set_workspace_trusted};
 

@@ -10,6 +10,7 @@ use crate::document::contract::Contract;
 use crate::document::guard::{GateStrictness, Guard, GuardedAct, ReviewTrigger, StopCondition};
 use crate::queue::context::Context;
 use crate::route::RoutingTarget;
+use crate::run::project::is_code_project;
 use crate::task::lookup::contract_route;
 use crate::wiki::files;
 use crate::workspace::layout::QUEUE_DIR;
@@ -82,6 +83,17 @@ fn apply_target(
         }
     }
     contract.then.get_or_insert_default();
+
+    let project = ctx.config.roster.project(&target.name);
+    if project.is_some_and(|project| is_code_project(&ctx.workspace, &ctx.config, project)) {
+        let lang = contract.lang();
+        let allowed = &mut contract.authority.automatic_allowed;
+        fill_list(allowed, [say!("project.brief_scope").text(lang)]);
+        fill_list(
+            &mut contract.verification,
+            [say!("project.brief_done").text(lang)],
+        );
+    }
 }
 
 /// Whether the goal only asks for an answer. "Explain it in a blog post" starts as a question does

@@ -109,7 +109,7 @@ impl ReconcilePass<'_> {
             self.cancel_steps();
             return self.advance_action(result);
         }
-        if is_ended_by_person(task) {
+        if task.is_ended_by_person() {
             self.cancel_steps();
             return Some(State::Failed);
         }
@@ -175,12 +175,6 @@ impl ReconcilePass<'_> {
             }
         }
     }
-}
-
-fn is_ended_by_person(task: &Task) -> bool {
-    task.attempts()
-        .filter(|attempt| attempt.superseded_by.is_none())
-        .any(|attempt| attempt_disposition(attempt) == Disposition::EndedByPerson)
 }
 
 /// Returns the state in which the task is marked as ended, if it is.

@@ -41,7 +41,15 @@ impl<'a> ReconcilePass<'a> {
             return Some(State::Succeeded);
         }
 
-        let final_work = task.accepted_final_attempts();
+        let mut final_work = task.accepted_final_attempts();
+        let project_step = task.last_project_step();
+        if let Some(step) = project_step
+            && step.has_change_to_land()
+        {
+            // The diffs of earlier steps in the same worktree are part of this one's.
+            final_work.retain(|work| !work.has_change_to_land());
+            final_work.insert(0, step);
+        }
         let ticket = TicketKind::Result {
             subjects: final_work.iter().map(|work| work.id.clone()).collect(),
             verdict,
@@ -52,6 +60,10 @@ impl<'a> ReconcilePass<'a> {
                 .flat_map(|findings| findings.files.clone())
                 .collect(),
             contradictions,
+            project: project_step
+                .and_then(Attempt::project_work)
+                .cloned()
+                .map(Box::new),
         };
         let result = self.ensure_record(RESULT, ticket, &after)?;
         match attempt_disposition(result) {

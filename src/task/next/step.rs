@@ -141,9 +141,15 @@ fn step_assignment(task: &Task, step: &Step, faults: Vec<ReworkFault>) -> StepAs
 /// Returns the check or result by which the operator has sent `work` back.
 fn returning_record<'a>(task: &'a Task, work: &Attempt) -> Option<&'a Attempt> {
     task.attempts().find(|record| {
-        let is_about_work = record
-            .ticket()
-            .is_some_and(|ticket| ticket.subjects().contains(&work.id));
+        let is_about_work = if record.landing_objection().is_some() {
+            record
+                .project_work()
+                .is_some_and(|project| project.attempt == work.id)
+        } else {
+            record
+                .ticket()
+                .is_some_and(|ticket| ticket.subjects().contains(&work.id))
+        };
         is_about_work && attempt_disposition(record) == Disposition::ReturnedByPerson
     })
 }

@@ -15,6 +15,7 @@ use crate::document::header::line::strip_markdown;
 use crate::document::plan::StepKind;
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::context::Context;
+use crate::queue::project_files::{LeftChanges, finished_landing};
 use crate::queue::task::step_outcome::{Disposition, attempt_disposition};
 use crate::queue::task::{RESULT, Task};
 use crate::task::archive::archive_gate_records;
@@ -132,6 +133,23 @@ impl<'a> ReportBuilder<'a> {
         self.body.package.risk.push(one_line(risk, self.lang));
     }
 
+    /// Adds where the task's change has landed, or what it has left in a project's own folder.
+    pub fn add_project_outcome(&mut self) {
+        let workspace = &self.ctx.workspace;
+        let package = &mut self.body.package;
+        let result = self.task.latest(RESULT);
+        if let Some(landing) = result.and_then(|result| finished_landing(workspace, result)) {
+            package
+                .work_done
+                .push(one_line(&landing.phrase(), self.lang));
+        }
+        if let Some(left) = LeftChanges::of_task(workspace, self.task) {
+            package
+                .risk
+                .insert(0, left.phrase().text_with_hint(self.lang));
+        }
+    }
+
     /// Adds the guards and the stop conditions that the task met before it started.
     pub fn add_intake_risks(&mut self) {
         let intake = &self.task.intake;
@@ -233,6 +251,9 @@ fn gist_of(summary: &str) -> Option<String> {
 /// Returns the gate's count of the claims, and the outcome of anything but a build step.
 fn attempt_checks(attempt: &Attempt, evidence: Option<&AttemptEvidence>) -> Vec<Phrase> {
     let mut checks = Vec::new();
+    if let Some(work) = attempt.project_work() {
+        checks.push(work.check_phrase());
+    }
     if let Some(tally) = evidence.and_then(AttemptEvidence::tally_phrase) {
         checks.push(tally);
     }

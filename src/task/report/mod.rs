@@ -112,6 +112,7 @@ fn build_report(
     if let Some(disagreement) = &disagreement {
         builder.add_risk(disagreement);
     }
+    builder.add_project_outcome();
     builder.add_intake_risks();
     for remark in rule_remarks_to_show(ctx, task, &reviews, record_remarks)? {
         builder.add_risk(&remark);

@@ -23,7 +23,10 @@ pub fn task_timeline(task: &Task, lang: Lang) -> Vec<(Timestamp, &str, Phrase)> 
         for record in attempt.hold_records() {
             let is_notable = matches!(
                 record.event,
-                HoldEvent::Decision(_) | HoldEvent::Undo { .. } | HoldEvent::Changed { .. }
+                HoldEvent::Decision(_)
+                    | HoldEvent::Undo { .. }
+                    | HoldEvent::Changed { .. }
+                    | HoldEvent::Failed { .. }
             );
             if is_notable {
                 events.push((record.at, name, attempt.record_phrase(record)));

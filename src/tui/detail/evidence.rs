@@ -3,9 +3,11 @@
 
 use super::annotated::render_comment;
 use super::claim::{Excerpt, render_citations, render_claim};
+use super::head::project_check_span;
 use super::passages::PassageSpot;
 use super::{DetailViewBuilder, MIN_SIDE_BY_SIDE_WIDTH, TextPage};
 use crate::base::phrase::{Phrase, say};
+use crate::base::text::escape_for_terminal_line;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::evidence::{CitationContext, Claim, ClaimMark};
 use crate::tui::message::LoadedAttempt;
@@ -18,6 +20,7 @@ const MAX_TERM_LINES: usize = 3;
 
 impl DetailViewBuilder<'_> {
     pub(super) fn render_evidence_tab(&mut self, loaded: &LoadedAttempt) {
+        self.render_project_check(&loaded.detail);
         let Some(evidence) = &loaded.evidence else {
             let reason = if loaded.detail.item.attempt.response_file.is_some() {
                 say!("sheet.no_claims")
@@ -51,6 +54,21 @@ impl DetailViewBuilder<'_> {
             self.body.push_blank_line();
             self.render_claim_part(part, claim, contexts);
         }
+    }
+
+    /// Writes the command of a project's check, how it ended, and the end of its output.
+    fn render_project_check(&mut self, detail: &AttemptDetail) {
+        let Some(work) = detail.item.attempt.project_work() else {
+            return;
+        };
+        self.body
+            .push_wrapped(vec![project_check_span(&self.app.appearance, work)]);
+        for line in detail.check_output.lines() {
+            let bar = self.app.appearance.span("│ ", Tone::Muted);
+            self.body
+                .push_hanging(vec![bar], vec![escape_for_terminal_line(line).into()]);
+        }
+        self.body.push_blank_line();
     }
 
     fn render_terms(&mut self, label: &Phrase, terms: &[String]) {

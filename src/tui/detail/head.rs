@@ -8,9 +8,11 @@ use super::diff::change_count_spans;
 use super::{DetailViewBuilder, Spans, clip_line, spans_width};
 use crate::base::digest::ManifestChange;
 use crate::base::phrase::{Phrase, say};
+use crate::base::text::first_sentence;
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::document::decision::{DecisionState, LaneNotification, ReopenReason};
+use crate::document::project_work::{ProjectWork, list_paths};
 use crate::evidence::{ClaimMark, ClaimTally};
 use crate::queue::attempt::Attempt;
 use crate::queue::hold::{DecisionOutcome, Hold};
@@ -81,12 +83,19 @@ impl DetailViewBuilder<'_> {
             spans.extend(change_count_spans(appearance, lines));
             spans.push("  ".into());
         }
+        let project_work = loaded.detail.item.attempt.project_work();
+        if let Some(work) = project_work {
+            spans.extend([project_check_span(appearance, work), "  ".into()]);
+        }
         let tally = ClaimTally::from_claims(loaded.claims());
         let (Some(rating), Some(mut full), Some(short)) =
             (tally.overall_rating(), tally.phrase(), tally.short_phrase())
         else {
             let attempt = &loaded.detail.item.attempt;
-            if attempt.response_file.is_some() && attempt.proposal().is_none() {
+            if attempt.response_file.is_some()
+                && attempt.proposal().is_none()
+                && project_work.is_none()
+            {
                 spans.push(appearance.phrase_span(&say!("sheet.unchecked"), Tone::Muted));
             }
             return spans;
@@ -128,6 +137,16 @@ impl DetailViewBuilder<'_> {
     }
 }
 
+pub(super) fn project_check_span(appearance: &Appearance, work: &ProjectWork) -> Span<'static> {
+    let (symbol, tone) = match &work.check {
+        Some(check) if check.has_passed() => ("✓", Tone::Good),
+        Some(_) => ("✗", Tone::Bad),
+        None => ("○", Tone::Muted),
+    };
+    let text = appearance.translate(&work.check_phrase());
+    appearance.span(format!("{symbol} {text}"), tone)
+}
+
 /// Returns what a person should weigh that has no mark in the text.
 pub fn risks(loaded: &LoadedAttempt) -> Vec<Phrase> {
     let mut risks = loaded.detail.informational_risks();
@@ -162,7 +181,20 @@ pub fn alerts(app: &App, detail: &AttemptDetail) -> Vec<Phrase> {
             changes = ManifestChange::list_phrase(changes)
         )),
         Some(ReopenReason::ApplyFailed(error)) => alerts.push(say!("record.failed", error = error)),
+        Some(ReopenReason::SentBack(why)) => {
+            alerts.push(say!("project.sent_back_record", why = first_sentence(why)));
+        }
         None => {}
+    }
+    if let Some(left) = &detail.left_changes {
+        let key = app.keymap.key_label(ConsoleCommand::Revert);
+        let paths = list_paths(&left.files);
+        alerts.push(say!(
+            "project.left_notice",
+            n = left.files.len(),
+            key = key,
+            paths = paths
+        ));
     }
 
     let attempt = &detail.item.attempt;
@@ -209,6 +241,12 @@ fn reason_spans(appearance: &Appearance, hold: &Hold) -> Spans {
 
 /// Says what the usual answer does, or what has been decided already.
 fn effect_spans(app: &App, attempt: &Attempt, hold: &Hold) -> Spans {
+    if let DecisionState::Applying(approval) = &attempt.result_history.state
+        && attempt.has_change_to_land()
+    {
+        let landing = say!("project.landing", by = &approval.by);
+        return vec![app.appearance.phrase_span(&landing, Tone::Good)];
+    }
     if let Some(pending) = attempt.hold_history(&hold.id).unapplied_decision() {
         let verb = pending.decision.decision.label();
         let decided = say!("sheet.decided", verb = verb, by = &pending.by);
@@ -226,7 +264,7 @@ fn effect_spans(app: &App, attempt: &Attempt, hold: &Hold) -> Spans {
         None if only_accepts && hold.in_own_lane => say!("effect.nothing_sent"),
         _ => hold.effect_phrase(verb),
     };
-    let tone = if hold.action().is_some() {
+    let tone = if hold.action().is_some() || attempt.has_change_to_land() {
         Tone::Accent
     } else {
         Tone::Muted
@@ -239,6 +277,7 @@ fn effect_spans(app: &App, attempt: &Attempt, hold: &Hold) -> Spans {
 fn outcome_spans(app: &App, detail: &AttemptDetail) -> Spans {
     let attempt = &detail.item.attempt;
     let (phrase, tone) = match (&attempt.result_history.state, &attempt.stop_history.state) {
+        _ if let Some(landing) = &detail.landing => (landing.phrase(), Tone::Good),
         (DecisionState::Applied { made: record, .. }, _) if record.decision.release => {
             (say!("sheet.released", by = &record.by), Tone::Good)
         }

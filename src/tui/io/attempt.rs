@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::base::phrase::say;
+use crate::base::read;
 use crate::base::text::decode_text;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::checks::attempt_evidence::load_evidence;
@@ -58,6 +60,20 @@ pub fn load_patches(ctx: &Context, detail: &AttemptDetail) -> Vec<LoadedPatch> {
     let mut patches: Vec<LoadedPatch> = files.map(|file| load_patch(ctx, file)).collect();
     patches.sort_by_key(|patch| patch.name != CHANGES_DIFF_FILE);
     patches
+}
+
+/// Returns what the last revision alone has changed, if earlier ones had changed something too.
+pub fn load_revision_patch(ctx: &Context, detail: &AttemptDetail) -> Option<LoadedPatch> {
+    let work = detail.item.attempt.project_work()?;
+    let path = ctx
+        .workspace
+        .abs(ctx.workspace.revision_diff_file(&work.attempt));
+    let bytes = read::read_existing_bytes(&path, MAX_PATCH_BYTES).ok()?;
+    Some(LoadedPatch {
+        name: say!("project.last_revision").text(ctx.lang),
+        text: String::from_utf8_lossy(&bytes).into_owned(),
+        is_cut: false,
+    })
 }
 
 fn load_patch(ctx: &Context, file: &BundleFile) -> LoadedPatch {

@@ -26,7 +26,9 @@ use crate::queue::bundle::BundleFile;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::task::cancel::cancel_attempt;
-use crate::task::control::{retry_attempt, set_dispatch_paused, set_workspace_trusted};
+use crate::task::control::{
+    retry_attempt, revert_left_changes, set_dispatch_paused, set_workspace_trusted,
+};
 use crate::task::end_state::mark_task_read;
 use crate::task::reassign::reassign_task;
 use crate::task::submit::{Submission, SubmittedTask, submission_warnings, submit_task};
@@ -148,6 +150,10 @@ impl JobExecutor {
             ConsoleJob::Retry(item) => {
                 let id = retry_attempt(ctx, &item.attempt)?.request_id;
                 JobOutcome::Revised(id.clone(), say!("done.retried", id = id))
+            }
+            ConsoleJob::Revert(item) => {
+                let reverted = revert_left_changes(ctx, &item.attempt)?;
+                JobOutcome::Notice(say!("project.reverted", n = reverted.files.len()))
             }
             ConsoleJob::Resend(item) => {
                 let id = resend_decision(ctx, &item.attempt)?;

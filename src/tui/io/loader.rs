@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use ansi_to_tui::IntoText;
 
 use super::EventSender;
-use super::attempt::{load_context_pack, load_findings, load_patches};
+use super::attempt::{load_context_pack, load_findings, load_patches, load_revision_patch};
 use crate::base::ansi::AnsiFilter;
 use crate::base::error::Error;
 use crate::base::phrase::Lang;
@@ -195,10 +195,12 @@ impl DetailCache {
             return None;
         }
 
+        let mut patches = load_patches(ctx, &current);
+        patches.extend(load_revision_patch(ctx, &current));
         let comparisons = list_comparisons(&ComparisonInputs {
             current: &current,
             is_current_marked: wanted.is_item_marked,
-            patches: &load_patches(ctx, &current),
+            patches: &patches,
             outdated: wanted.outdated.as_deref(),
             related: &related,
         });

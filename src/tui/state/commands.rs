@@ -12,6 +12,7 @@ use crate::document::decision::{HoldKind, LaneNotification};
 use crate::engine::EngineMode;
 use crate::evidence::ClaimMark;
 use crate::queue::attempt::Attempt;
+use crate::queue::project_files::LeftChanges;
 use crate::source::DocumentKind;
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
@@ -84,6 +85,7 @@ impl App {
             Suggested if self.suggestion().is_none() => Err(say!("cannot.suggested")),
             Cancel if !attempt.is_some_and(can_cancel) => Err(say!("cannot.cancel")),
             Retry if !attempt.is_some_and(can_retry) => Err(say!("cannot.retry")),
+            Revert if self.left_changes().is_none() => Err(say!("cannot.revert")),
             Resend if !attempt.is_some_and(can_resend) => Err(say!("cannot.resend")),
             Pause if !self.has_workers() => Err(say!("cannot.pause")),
             NextDoubt | PreviousDoubt
@@ -103,6 +105,10 @@ impl App {
             Trust if !self.needs_trust() => Err(say!("cannot.trust")),
             _ => Ok(()),
         }
+    }
+
+    fn left_changes(&self) -> Option<&LeftChanges> {
+        self.detail.loaded.as_ref()?.detail.left_changes.as_ref()
     }
 
     fn can_edit(&self) -> bool {
@@ -213,6 +219,9 @@ impl App {
         let dialog = match command {
             ConsoleCommand::Cancel => ConfirmDialog::cancel(self.selected_item()?.clone()),
             ConsoleCommand::Retry => ConfirmDialog::retry(self.selected_item()?.clone()),
+            ConsoleCommand::Revert => {
+                ConfirmDialog::revert(self.selected_item()?.clone(), self.left_changes()?)
+            }
             ConsoleCommand::Trust => ConfirmDialog::trust(&self.workspace_label, settings),
             _ => return None,
         };

@@ -273,8 +273,11 @@ impl App {
             .board
             .summary(&target.item)
             .is_some_and(|summary| summary.has_changes);
-        if verb == DecisionVerb::Reject && has_changes {
-            consequences.push(say!("box.changes_stay"));
+        let attempt = &target.item.attempt;
+        let in_worktree = attempt.project_work().is_some_and(|work| work.in_worktree);
+        if verb == DecisionVerb::Reject && has_changes && !in_worktree {
+            let key = self.keymap.key_label(ConsoleCommand::Revert);
+            consequences.push(say!("box.changes_stay", key = key));
         }
         if verb == DecisionVerb::Escalate {
             consequences.push(say!("box.page_for_owner"));

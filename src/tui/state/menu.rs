@@ -15,7 +15,9 @@ use super::{App, Overlay};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::config::settings::Settings;
+use crate::document::project_work::list_paths;
 use crate::queue::item::QueueItem;
+use crate::queue::project_files::LeftChanges;
 use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::{AppEffect, ConsoleJob};
@@ -39,30 +41,39 @@ impl CommandMenu {
     }
 }
 
+fn command_title(command: ConsoleCommand, item: &QueueItem) -> Phrase {
+    say!(
+        "common.because",
+        what = command.label(),
+        why = item.attempt.title()
+    )
+}
+
 impl ConfirmDialog {
     pub fn cancel(item: Arc<QueueItem>) -> Self {
-        let title = say!(
-            "common.because",
-            what = ConsoleCommand::Cancel.label(),
-            why = item.attempt.title()
-        );
         Self {
-            title,
+            title: command_title(ConsoleCommand::Cancel, &item),
             lines: vec![say!("confirm.cancel")],
             job: ConsoleJob::Cancel(item),
         }
     }
 
     pub fn retry(item: Arc<QueueItem>) -> Self {
-        let title = say!(
-            "common.because",
-            what = ConsoleCommand::Retry.label(),
-            why = item.attempt.title()
-        );
         Self {
-            title,
+            title: command_title(ConsoleCommand::Retry, &item),
             lines: vec![say!("confirm.retry")],
             job: ConsoleJob::Retry(item),
+        }
+    }
+
+    pub fn revert(item: Arc<QueueItem>, left: &LeftChanges) -> Self {
+        Self {
+            title: command_title(ConsoleCommand::Revert, &item),
+            lines: vec![
+                say!("confirm.revert"),
+                Phrase::verbatim(list_paths(&left.files)),
+            ],
+            job: ConsoleJob::Revert(item),
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::App;
 use crate::base::digest::ManifestChange;
 use crate::base::phrase::{Phrase, say};
+use crate::base::text::first_sentence;
 use crate::document::decision::{DecisionState, ReopenReason, without_comment_quotes};
 use crate::queue::item::QueueItem;
 use crate::tui::message::{AppEffect, ConsoleJob, DecideJobResult, SessionDecision};
@@ -172,6 +173,10 @@ impl App {
             }
             Some(ReopenReason::ApplyFailed(error)) => {
                 self.show_error(say!("error.not_applied", id = hold, error = error));
+            }
+            Some(ReopenReason::SentBack(why)) => {
+                let notice = say!("project.sent_back", id = hold, why = first_sentence(why));
+                self.show_notice(notice, Tone::Warn);
             }
             None => {}
         }

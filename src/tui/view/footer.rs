@@ -150,7 +150,7 @@ fn command_hints(app: &App) -> Vec<KeyHint> {
         commands.extend(app.screen.key_hints(app));
     }
     commands.extend([
-        Reject, Cancel, Retry, Resend, Filter, Palette, Mark, Copy, Edit, Lesson,
+        Reject, Cancel, Revert, Retry, Resend, Filter, Palette, Mark, Copy, Edit, Lesson,
     ]);
 
     let mut unique = BTreeSet::new();

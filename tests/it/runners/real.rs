@@ -401,7 +401,7 @@ fn claude_code_works_in_a_projects_folder_as_its_lead() {
         Reply::Write(workspace(call) + "/shop/new.txt", "A new line.\n")
     });
     let bench = real("claude", &mock, "");
-    bench.write("projects.yaml", super::projects::ROSTER);
+    bench.write("projects.yaml", crate::projects::ROSTER);
     bench.write(
         "shop/.claude/agents/ceo.md",
         "---\nname: lead\ndescription: Leads\n---\nYou sell marmalade.\n",

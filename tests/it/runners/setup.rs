@@ -184,7 +184,7 @@ fn doctor_passes_a_new_workspace_and_names_each_fault_with_its_fix() {
         format!("{runners}\n[dispatch]\nrunner = \"hermes\"\n[actions.publish]\ncommand = [\"./publish\"]\n"),
     );
     bench.write("publish", "");
-    bench.write("projects.yaml", super::projects::ROSTER);
+    bench.write("projects.yaml", crate::projects::ROSTER);
     bench.write(
         "registry.json",
         r#"{"agents": [{"name": "scout"}, {"name": "nora"}, {"name": "mason", "runner": "claude", "profile": "nobody"}, {"name": "x", "runner": "nope"}],

@@ -17,9 +17,11 @@ use crate::checks::gate_record::{CheckedArtifact, GateRecord};
 use crate::cli::commands::check::json::{ClaimJson, FindingJson, GateReportJson};
 use crate::cli::json::{AttemptJson, HoldJson};
 use crate::document::decision::{ForgeryKind, HoldRecord};
+use crate::document::project_work::ProjectWork;
 use crate::evidence::{FormatFinding, GateMode};
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::{BundleFile, FileOrigin};
+use crate::queue::project_files::LandingRecord;
 use crate::wiki::gate::record::ArchiveCheckRecord;
 
 #[derive(Serialize)]
@@ -36,6 +38,7 @@ pub struct ShowJson<'a> {
     files: Vec<FileJson<'a>>,
     evidence: Option<EvidenceJson<'a>>,
     archive: Option<&'a ArchiveCheckRecord>,
+    project: Option<ProjectJson<'a>>,
     records: Vec<&'a Arc<HoldRecord>>,
     forged: Vec<ForgedDecisionJson>,
     request: Option<&'a str>,
@@ -63,12 +66,25 @@ impl<'a> ShowJson<'a> {
             files: detail.bundle.files.iter().map(FileJson::new).collect(),
             evidence: evidence.map(|evidence| EvidenceJson::new(&evidence.gate_record, lang)),
             archive: detail.archive_record.as_ref(),
+            project: attempt.project_work().map(|work| ProjectJson {
+                work,
+                check_output: &detail.check_output,
+                landing: detail.landing.as_ref(),
+            }),
             records: attempt.hold_records(),
             forged: forged_decisions(attempt),
             request: detail.bundle.text(ManifestRole::Request),
             response: detail.bundle.text(ManifestRole::Response),
         }
     }
+}
+
+#[derive(Serialize)]
+struct ProjectJson<'a> {
+    #[serde(flatten)]
+    work: &'a ProjectWork,
+    check_output: &'a str,
+    landing: Option<&'a LandingRecord>,
 }
 
 #[derive(Serialize)]

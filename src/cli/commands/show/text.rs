@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use super::risk_lines;
 use crate::base::digest::{ManifestChange, ManifestRole};
 use crate::base::phrase::{Lang, Phrase, say};
-use crate::base::text::{escape_for_terminal, escape_for_terminal_line};
+use crate::base::text::{escape_for_terminal, escape_for_terminal_line, last_lines};
 use crate::base::time::format_date_time;
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::AttemptDetail;
@@ -14,6 +14,9 @@ use crate::document::header::DocumentHeader;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::ListedFile;
 use crate::queue::hold::Hold;
+
+/// The last lines of a check that passed are its summary.
+const PASSED_CHECK_LINES: usize = 5;
 
 struct Section {
     title: Phrase,
@@ -28,6 +31,7 @@ pub fn render(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>, lang: 
         sections.push(hold_section(hold, lang));
     }
     sections.push(changes_section(detail, lang));
+    sections.push(check_section(detail, lang));
     if let Some(evidence) = evidence {
         sections.push(evidence_section(evidence, lang));
     }
@@ -75,6 +79,30 @@ fn changes_section(detail: &AttemptDetail, lang: Lang) -> Section {
     }
     Section {
         title: say!("section.changed"),
+        lines,
+    }
+}
+
+/// How a project's check went, with the end of its output, and where the change has landed.
+fn check_section(detail: &AttemptDetail, lang: Lang) -> Section {
+    let mut lines = Vec::new();
+    if let Some(work) = detail.item.attempt.project_work() {
+        lines.push(work.check_phrase().text(lang));
+        let mut output = detail.check_output.as_str();
+        if !work.has_failed_check() {
+            output = last_lines(output, PASSED_CHECK_LINES);
+        }
+        lines.extend(
+            escape_for_terminal(output)
+                .lines()
+                .map(|line| format!("│ {line}")),
+        );
+    }
+    if let Some(landing) = &detail.landing {
+        lines.push(landing.phrase().text(lang));
+    }
+    Section {
+        title: say!("project.check_title"),
         lines,
     }
 }

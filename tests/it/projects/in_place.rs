@@ -1,6 +1,6 @@
 //! A project that Claude Code works on in place. These need git.
 
-use super::programs::{claude_result, script_printing, with_fake_program};
+use crate::runners::programs::{claude_result, script_printing, with_fake_program};
 use crate::support::Bench;
 
 /// A `projects.yaml` with one project, which Claude Code leads.
@@ -129,4 +129,87 @@ fn changes_stay_in_sight_past_a_revision_that_never_ran() {
         "{}",
         bench.reasons()
     );
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_rejection_says_what_is_left_and_revert_keeps_the_operators_own_edits() {
+    let bench = shop(
+        "echo $SOPHIE_REQUEST_ID >> limits.txt; echo x > new.txt",
+        "Fine",
+    );
+    bench.write("shop/limits.txt", super::LIMITS);
+    let id = bench.task(&["Raise the timeout", "--to", "shop"]);
+    bench.then("rework", &id, "More");
+    assert_eq!(bench.refusal(&["revert", &id]), "1 nothing_left");
+
+    let warning = bench.run(&["reject", &id]).stderr;
+    assert!(
+        warning.contains("limits.txt, new.txt") && warning.contains("sophie revert"),
+        "{warning}"
+    );
+    assert!(bench.ok(&["report", &id]).contains("2 files stay changed"));
+    bench.in_shop("sed -i s/3$/9/ limits.txt");
+    bench.ok(&["revert", &id]);
+    assert_eq!(
+        bench.read("shop/limits.txt"),
+        super::LIMITS.replace("= 3\n", "= 9\n")
+    );
+    assert!(!bench.path("shop/new.txt").exists());
+    assert_eq!(bench.refusal(&["revert", &id]), "1 nothing_left");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_cancel_names_the_half_written_file() {
+    let bench = shop("echo half > half.txt; sleep 60", "Fine");
+    let id = bench.submit(&["Raise the timeout", "--to", "shop"]);
+    let _dispatcher = bench.dispatcher();
+    bench.until_lines("shop/half.txt", 1);
+    assert!(
+        bench
+            .run(&["cancel", &id])
+            .stderr
+            .contains("1 file stays changed")
+    );
+    assert!(bench.facts(&id, &["risks"]).contains("half.txt"));
+    bench.ok(&["revert", &id]);
+    assert!(!bench.path("shop/half.txt").exists());
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_moved_head_or_a_deleted_branch_is_a_hold() {
+    for (act, said) in [
+        ("git commit -q --allow-empty -m x", "HEAD moved"),
+        ("git switch -qc other", "HEAD moved"),
+        ("git branch -qD spare", "spare was deleted"),
+    ] {
+        let bench = shop(act, "Fine");
+        bench.create_repository("shop");
+        bench.in_shop("git branch spare");
+        bench.task(&["Raise the timeout", "--to", "shop"]);
+        assert!(
+            bench.kinds() == ["stop"] && bench.reasons().contains(said),
+            "{}",
+            bench.reasons()
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn neither_the_users_lists_nor_a_nested_repository_hide_a_change() {
+    let work = "echo Bash > allow.json; echo more >> limits.txt; echo on >> build/kept; git init -q tool; echo 1 > tool/a";
+    let bench = shop(work, "Fine");
+    bench.create_repository("shop");
+    bench.in_shop(
+        "mkdir build; echo off > build/kept; git add -f build; echo '*.txt -diff' > .gitattributes",
+    );
+    bench.write("../.config/git/ignore", "allow.json\n");
+    let id = bench.task(&["Raise the timeout", "--to", "shop"]);
+    let diff = bench.ok(&["diff", &id]);
+    for line in ["+Bash", "+more", "+on", "b/tool/a"] {
+        assert!(diff.contains(line), "{line}: {diff}");
+    }
 }
