@@ -68,6 +68,7 @@ properties:
   next_request_id: {$ref: "#/$defs/name_or_null", description: The revision that the decision registered.}
   notify: {type: boolean, description: The lane's on_decision command is to be told.}
   error: {type: [string, "null"], description: "Why the decision could not take effect, or why on_decision failed."}
+  for_task: {type: boolean, description: The approval of a permission holds for the rest of its task.}
   sent_back: {type: boolean, description: The approved change did not land and has gone back to its agent.}
 allOf:
   - if: {properties: {record: {const: decision}}}

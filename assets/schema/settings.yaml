@@ -146,6 +146,7 @@ $defs:
           input: {$ref: "#/$defs/money"}
           output: {$ref: "#/$defs/money"}
           cached: {$ref: "#/$defs/money", description: The default is the price of input.}
+      fallback: {$ref: "#/$defs/name", description: The runner that takes its work while it is paused or rests.}
       nats: {type: string, description: The NATS server through which workers on other machines serve it.}
       remote_runner: {$ref: "#/$defs/name", description: What those workers call it. The default is its own name.}
       remote_slots: {$ref: "#/$defs/count", default: 16, description: Attempts with its workers or on offer at once.}

@@ -71,6 +71,15 @@ properties:
                 after: {type: [string, "null"], description: Null if it was deleted.}
       retries: {type: integer, minimum: 0, maximum: 255, description: How many retries in a row have led to it.}
       retry_at: {$ref: "#/$defs/time", description: "A new request tries it again, no sooner than this."}
+      retry_resumes: {type: boolean, description: "Tools were used, so the retry may only go on in the same session."}
+      in_place_of: {$ref: "#/$defs/name", description: The paused runner whose fallback this runner is.}
+      limit:
+        description: The rest that the whole runner takes after a rate limit or an outage.
+        type: object
+        required: [until, estimated]
+        properties:
+          until: {$ref: "#/$defs/time"}
+          estimated: {type: boolean, description: The provider named no time.}
       remote:
         description: The worker on another machine that it was given to.
         type: object

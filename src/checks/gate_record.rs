@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::queue::messages::Mailbox;
 use super::cited_files::SourceLoader;
 use super::input_paths;
 use super::originals::{Originals, collect_originals};
@@ -100,6 +101,12 @@ pub(super) fn run_gate(
     let response = bundle.file_with_role(ManifestRole::Response)?;
     let originals = collect_originals(workspace, attempt, sources);
 
+    // What the operator has said to the running agent counts as given, as the request does.
+    let mut request = originals.request.clone();
+    for message in Mailbox::of(workspace, &attempt.id).messages() {
+        request = format!("{request}\n{}", message.text);
+    }
+
     let input = CheckInput {
         page,
         page_name: Some(response.listed.name.clone()),
@@ -107,7 +114,7 @@ pub(super) fn run_gate(
         is_step: attempt.assignment().is_some(),
         deliverables: deliverables_to_check(attempt, bundle, &originals),
         originals: &originals.files,
-        request: &originals.request,
+        request: &request,
         tests: test_evidence(workspace, attempt),
     };
     let report = evidence::check(&input, sources, judge);

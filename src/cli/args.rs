@@ -158,6 +158,8 @@ pub enum CliCommand {
     Worker(Box<worker::WorkerArgs>),
     /// List the workers on other machines, and exit 1 if a runner has none
     Workers,
+    /// Send a message to a running attempt
+    Say(super::commands::say::SayArgs),
     /// Stop an attempt that is queued or running
     Cancel(IdArg),
     /// Run a request again, as its next revision
@@ -168,7 +170,7 @@ pub enum CliCommand {
     Reassign(reassign::ReassignArgs),
     /// Start no more work; what is running goes on
     Pause,
-    /// Start work again
+    /// Start work again, and try at once any runner that rests
     Resume,
     /// Print a shell's completion script
     Completions(completions::CompletionsArgs),

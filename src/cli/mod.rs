@@ -196,6 +196,7 @@ fn dispatch(command: CliCommand, invocation: &Invocation) -> Result<CommandOutco
         Revert(args) => commands::revert::run(&ctx()?, args, out),
         Diff(args) => commands::diff::run(&ctx()?, args, out),
         Land(args) => commands::land::run(&ctx()?, args, out),
+        Say(args) => commands::say::run(&ctx()?, args, out),
         Pause => pause::run_pause(&ctx()?, out),
         Resume => pause::run_resume(&ctx()?, out),
         Completions(args) => completions::run(args, out),

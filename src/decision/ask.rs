@@ -10,6 +10,7 @@ use std::{process, thread};
 
 use jiff::Timestamp;
 
+use crate::task::lookup::load_task_of;
 use super::apply::apply_due_decisions;
 use super::proposal::{ProposalDraft, raise_proposal};
 use crate::base::digest::Digest;
@@ -74,12 +75,14 @@ struct FileCopy {
     bytes: Vec<u8>,
 }
 
-/// Raises an `approval` hold that covers the text and the files.
+/// Raises an `approval` hold that covers the text and the files. `permission` says in words what an
+/// agent wants to do, if the question is a request for a tool.
 pub fn raise_question(
     ctx: &Context,
     text: &str,
     files: &[PathBuf],
     timeout: Option<Duration>,
+    permission: Option<&str>,
 ) -> Result<RaisedQuestion> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(Error::invalid(say!(
@@ -105,16 +108,25 @@ pub fn raise_question(
         questions::register_question(&ctx.workspace, &worker.attempt.id, &question_id)?;
     }
     let asker = worker_id.as_ref().map_or(ctx.user.as_str(), |id| id);
+    let hold_reason = match permission {
+        Some(scope) => {
+            let scope = escape_for_terminal_line(&redactor.redact(scope, Masking::Secrets));
+            let agent = worker.as_ref().and_then(|worker| worker.attempt.agent());
+            say!("live.permission", who = agent.map_or(asker, |agent| agent), scope = scope)
+        }
+        None => say!("ask.by", who = asker),
+    };
     let draft = ProposalDraft {
         goal: goal.clone(),
         proposal: Proposal::Ask {
             expires_at: timeout.and_then(|wait| now.checked_add(wait).ok()),
             links: files.links,
             asker: worker_id.clone(),
+            permission: permission.map(Digest::from_content),
         },
         agent: worker.and_then(|worker| worker.attempt.agent().cloned()),
         title,
-        hold_reason: say!("ask.by", who = asker).text(Lang::detect(text)),
+        hold_reason: hold_reason.text(Lang::detect(text)),
         // The text is quoted, so that no line of it can be taken for a header.
         body: to_blockquote(text.trim()),
         files: files
@@ -141,6 +153,33 @@ pub fn raise_question(
         copied_files,
         resolved_paths: files.resolved_paths,
     })
+}
+
+/// Returns the question by which a person has allowed `scope` for the rest of this worker's task.
+pub fn find_standing_permission(ctx: &Context, scope: &str) -> Result<Option<RaisedQuestion>> {
+    let queue = ctx.queue();
+    let Some(worker) = process_tree::own_request_id().and_then(|id| queue.get_by_id(&id)) else {
+        return Ok(None);
+    };
+    let mut askers = vec![worker.attempt.clone()];
+    match load_task_of(ctx, &worker.attempt)? {
+        Some(task) => askers = task.attempts().cloned().collect(),
+        None => askers.extend(queue.history(&worker.attempt)),
+    }
+
+    let wanted = Digest::from_content(scope);
+    for asker in askers {
+        for question in questions::questions_of(&queue, &asker.id)? {
+            let decision = question.result_history.applied_decision();
+            if question.permission() == Some(&wanted)
+                && decision.is_some_and(|recorded| recorded.decision.annotations.for_task)
+                && load_detail(ctx, &question)?.verify_release().is_ok()
+            {
+                return Ok(Some(RaisedQuestion::without_files(question)));
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// Returns the first line that has any text, without the marks of a heading.
@@ -221,11 +260,7 @@ pub fn find_question(ctx: &Context, id: &str) -> Result<RaisedQuestion> {
             id = &attempt.id
         )));
     }
-    Ok(RaisedQuestion {
-        attempt,
-        copied_files: Vec::new(),
-        resolved_paths: Vec::new(),
-    })
+    Ok(RaisedQuestion::without_files(attempt))
 }
 
 /// Returns once the question is decided or has expired, or else with `Pending` at the deadline. No
@@ -235,7 +270,11 @@ pub fn wait_for_reply(
     question: &RaisedQuestion,
     deadline: Option<Instant>,
 ) -> Result<(QuestionReply, Option<RecordedDecision>)> {
+    let mut waiting_mark = None;
     loop {
+        if waiting_mark.is_none() {
+            waiting_mark = questions::try_mark_waiting(&ctx.workspace, &question.attempt);
+        }
         let attempt = apply_due_decisions(ctx, &question.attempt, Timestamp::now())?;
         if let Some(recorded) = attempt.result_history.applied_decision() {
             let reply = if !recorded.decision.release {
@@ -261,6 +300,14 @@ pub fn wait_for_reply(
 }
 
 impl RaisedQuestion {
+    fn without_files(attempt: Attempt) -> Self {
+        Self {
+            attempt,
+            copied_files: Vec::new(),
+            resolved_paths: Vec::new(),
+        }
+    }
+
     /// Whether each copied file still has its bytes, and each path still leads where it did.
     fn are_originals_unchanged(&self) -> bool {
         for (path, digest) in &self.copied_files {

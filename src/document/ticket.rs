@@ -74,6 +74,9 @@ pub enum Proposal {
         /// The attempt whose worker asks, and waits for the answer.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         asker: Option<RequestId>,
+        /// For a request for a tool, the hash of what an approval for the whole task would cover.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        permission: Option<Digest>,
     },
 }
 
@@ -212,6 +215,7 @@ impl Proposal {
     pub fn approval_effect(&self) -> Phrase {
         match self {
             Self::Soul(SoulDeployment { path, .. }) => say!("effect.deploy", path = path),
+            Self::Ask { permission: Some(_), .. } => say!("live.allows_once"),
             Self::Ask { .. } => say!("effect.reply"),
         }
     }

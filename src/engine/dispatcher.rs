@@ -19,7 +19,7 @@ use super::scheduler::{
     WaitReason, runner_of,
 };
 use crate::base::error::{Error, FileProblem, IoResultExt, ParseError, Result};
-use crate::base::id::RequestId;
+use crate::base::id::{RequestId, RunnerName};
 use crate::base::lock::{self, FileLock};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::process_tree::SUPERVISE_SUBCOMMAND;
@@ -156,7 +156,7 @@ impl Dispatcher {
             };
             match self
                 .launcher
-                .spawn(&snapshot.workspace, attempt, slot, None)
+                .spawn(&snapshot.workspace, attempt, None, slot, None)
             {
                 Ok(()) => self.scheduler.on_attempt_resumed(attempt),
                 Err(error) => {
@@ -270,7 +270,7 @@ impl SupervisorLauncher {
                 return Ok(StartOutcome::PoolFull(pool.id.clone()));
             }
         }
-        self.spawn(workspace, attempt, Some(shared_slot), extra_slot)?;
+        self.spawn(workspace, attempt, slots.fallback.as_ref(), Some(shared_slot), extra_slot)?;
         Ok(StartOutcome::Started)
     }
 
@@ -280,12 +280,16 @@ impl SupervisorLauncher {
         &self,
         workspace: &Workspace,
         attempt: &Attempt,
+        fallback: Option<&RunnerName>,
         shared_slot: Option<FileLock>,
         extra_slot: Option<FileLock>,
     ) -> Result<()> {
         let root = workspace.root();
         let mut command =
             runners::self_command_in_workspace(workspace, SUPERVISE_SUBCOMMAND).at(root)?;
+        if let Some(name) = fallback {
+            command.arg(format!("--fallback={name}"));
+        }
         command.args(["--lang", self.lang.code(), "--"]);
         if let Some(request) = &attempt.request_file {
             command.arg(request.path());
@@ -383,6 +387,10 @@ impl QueueView for QueueFollower {
         let workspace = &self.snapshot.workspace;
         let dir = workspace.abs(workspace.attempt_dir(id));
         dir.is_dir() && !lock::is_unlocked(&dir)
+    }
+
+    fn fallbacks<'a>(&'a self, attempt: &Attempt, own: &ResolvedRunner<'a>) -> Vec<ResolvedRunner<'a>> {
+        runners::fallbacks_for(&self.snapshot.workspace, &self.snapshot.config, attempt, own)
     }
 
     fn project_key(&self, runner: &ResolvedRunner) -> Option<String> {

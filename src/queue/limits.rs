@@ -163,6 +163,10 @@ fn delegation_outcome(attempt: &Attempt) -> DelegationOutcome {
     if attempt.is_queued_or_in_progress() {
         return DelegationOutcome::Pending;
     }
+    // The whole runner rests instead.
+    if attempt.supervisor_info().is_some_and(|info| info.limit.is_some()) {
+        return DelegationOutcome::Ignored;
+    }
     match attempt.cause() {
         Some(Cancelled | Superseded | Refused | Budget | Manual) => DelegationOutcome::Ignored,
         // These pause the whole runner instead.

@@ -53,7 +53,10 @@
 
 mod api;
 mod artifacts;
+pub mod activity;
 pub mod attempt;
+pub mod messages;
+pub mod runner_limits;
 pub mod attempt_log;
 pub mod audit;
 pub mod bundle;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::runner_limits::RunnerLimits;
 use super::Queue;
 use super::attempt::Attempt;
 use super::item::QueueItem;
@@ -22,16 +23,19 @@ pub fn sum_spending(queue: &Queue) -> Spending {
     spending
 }
 
-/// Says why work stands still: a paused runner, the day's budget or an open breaker.
+/// Says why work stands still: a runner that is paused or rests, the day's budget or an open breaker.
 pub fn stall_warnings(queue: &Queue, spending: &Spending) -> Vec<Phrase> {
     let settings = &queue.config().settings;
     let now = Timestamp::now();
     let mut ledger = DelegationLedger::default();
+    let mut limits = RunnerLimits::default();
     for item in queue.all() {
         ledger.update(&item.attempt.id, Some(&item.attempt));
+        limits.update(&item.attempt.id, Some(&item.attempt));
     }
 
-    let mut warnings = spending.warnings(&settings.budget, now);
+    let mut warnings = limits.warnings(spending, settings, now);
+    warnings.extend(spending.budget_warning(&settings.budget, now));
     warnings.extend(ledger.warnings(&settings.hub, now));
     warnings
 }

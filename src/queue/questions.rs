@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::base::lock::{self, FileLock};
 use super::attempt::Attempt;
 use super::state::{FailureCause, StateFile};
 use super::{Queue, records};
@@ -43,33 +44,64 @@ pub fn should_expire_questions(attempt: &Attempt, state: &StateFile) -> bool {
         || state.exit.nonzero_status().is_some()
 }
 
+/// Returns the questions that the worker of `asker` has raised.
+pub fn questions_of(queue: &Queue, asker: &RequestId) -> Result<Vec<Attempt>> {
+    let workspace = queue.workspace();
+    let names = workspace.names_in_dir(&questions_dir(workspace, asker));
+    let mut questions = Vec::new();
+    for id in names.iter().filter_map(|name| RequestId::new(name.to_str()?).ok()) {
+        let wanted = Attempt {
+            lane: Some(LaneName::main()),
+            ..Attempt::new(id)
+        };
+        match queue.get(&wanted) {
+            Ok(item) => questions.push(item.attempt),
+            // The worker was stopped before it had raised the question.
+            Err(error) if error.is_refusal() => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(questions)
+}
+
 /// Closes each question of the worker of `asker` that is still open.
 pub fn expire_open_questions(
     workspace: &Workspace,
     config: &Arc<Config>,
     asker: &RequestId,
 ) -> Result<()> {
-    let queue = Queue::new(workspace, config);
-    let names = workspace.names_in_dir(&questions_dir(workspace, asker));
-    for id in names
-        .iter()
-        .filter_map(|name| RequestId::new(name.to_str()?).ok())
-    {
-        let wanted = Attempt {
-            lane: Some(LaneName::main()),
-            ..Attempt::new(id)
-        };
-        let question = match queue.get(&wanted) {
-            Ok(item) => item.attempt,
-            // The worker was stopped before it had raised the question.
-            Err(error) if error.is_refusal() => continue,
-            Err(error) => return Err(error),
-        };
+    for question in questions_of(&Queue::new(workspace, config), asker)? {
         if question.is_open_question() {
             expire_question(workspace, config, &question)?;
         }
     }
     Ok(())
+}
+
+/// Closes the requests for a permission that the worker of `asker` no longer waits for.
+pub fn expire_abandoned_permissions(
+    workspace: &Workspace,
+    config: &Arc<Config>,
+    asker: &RequestId,
+) -> Result<()> {
+    for question in questions_of(&Queue::new(workspace, config), asker)? {
+        if question.is_open_question() && question.permission().is_some() {
+            expire_question(workspace, config, &question)?;
+        }
+    }
+    Ok(())
+}
+
+/// Shows the asker's supervisor that its worker waits for the answer, until the lock is dropped.
+pub fn try_mark_waiting(workspace: &Workspace, question: &Attempt) -> Option<FileLock> {
+    let marker = questions_dir(workspace, question.asker()?).join(&*question.id);
+    FileLock::try_acquire(&workspace.abs(marker)).ok()?
+}
+
+pub fn is_waiting_for_person(workspace: &Workspace, asker: &RequestId) -> bool {
+    let dir = questions_dir(workspace, asker);
+    let names = workspace.names_in_dir(&dir);
+    names.iter().any(|name| !lock::is_unlocked(&workspace.abs(dir.join(name))))
 }
 
 /// Closes a question that nobody has decided.

@@ -155,7 +155,7 @@ impl Spending {
         items
             .iter()
             .map(|item| &item.attempt)
-            .filter(|attempt| attempt.updated_at() >= since)
+            .filter(|attempt| attempt.updated_at() > since)
             .map(Attempt::usage)
             .sum()
     }
@@ -256,8 +256,12 @@ impl Spending {
         })
     }
 
-    /// Returns a warning for each paused runner, and one if the day's budget is spent.
-    pub fn warnings(&self, budget: &BudgetSettings, now: Timestamp) -> Vec<Phrase> {
+    pub fn zone(&self) -> &TimeZone {
+        &self.zone
+    }
+
+    /// Returns each paused runner, with the attempt whose hold pauses it.
+    pub fn paused_runners(&self) -> Vec<(&RunnerName, &RequestId)> {
         let mut paused_runners = Vec::new();
         for (id, block) in &self.blocks {
             if let BlockScope::Runner(runner) = &block.scope
@@ -267,15 +271,13 @@ impl Spending {
             }
         }
         paused_runners.sort();
+        paused_runners
+    }
 
-        let mut warnings = Vec::new();
-        for (runner, id) in paused_runners {
-            warnings.push(say!("hub.runner_paused", runner = runner, id = id));
-        }
-        if let Some(overrun) = self.budget_overrun(budget, &self.day_scope(now)) {
-            warnings.push(say!("hub.over_budget", what = overrun.description));
-        }
-        warnings
+    /// Returns a warning if the day's budget is spent.
+    pub fn budget_warning(&self, budget: &BudgetSettings, now: Timestamp) -> Option<Phrase> {
+        let overrun = self.budget_overrun(budget, &self.day_scope(now))?;
+        Some(say!("hub.over_budget", what = overrun.description))
     }
 }
 

@@ -90,11 +90,22 @@ pub enum BlockScope {
     Goal(GoalId),
 }
 
+/// A rate limit or an outage, for which a whole runner rests.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunnerLimit {
+    pub until: Timestamp,
+    /// The provider has named no time, so the rest doubles with each further refusal.
+    pub estimated: bool,
+}
+
 /// What only Sophie's own supervisor notes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SupervisorInfo {
     pub runner: Option<RunnerName>,
+    /// The agent's own runner, if that was paused and `runner` is its fallback.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_place_of: Option<RunnerName>,
     /// Whether the runner is one whose work may cost something.
     pub metered: bool,
     pub sandboxed: bool,
@@ -115,6 +126,11 @@ pub struct SupervisorInfo {
     /// A new revision will try the work again, no sooner than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_at: Option<Timestamp>,
+    /// Tools have been used, so that retry may only go on in the same session.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub retry_resumes: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<RunnerLimit>,
     /// The other work that waits for the decision on this attempt's hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocks: Option<BlockScope>,

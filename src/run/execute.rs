@@ -46,7 +46,8 @@ impl From<Error> for StartError {
 
 /// Confines the job, starts its worker and waits for it. No key reaches `log` or the result.
 ///
-/// If the session that the job resumes is gone, the job runs once more in a new session.
+/// If the session that the job resumes is gone, the job runs once more in a new session, unless
+/// that would repeat work which a person has not asked for again.
 pub fn execute(
     config: &Config,
     job: RunnerJob,
@@ -72,6 +73,9 @@ pub fn execute(
 
     let mut run = launch_and_wait(&job, options, process, log)?;
     if run.is_resumed && run.outcome.is_session_gone && run.stop_cause.is_none() {
+        if job.is_continuation {
+            return Err(StartError::Refused(say!("live.cannot_continue")));
+        }
         tracing::info!("the session is gone, so the job starts again in a new one");
         job.resume_session = None;
         run = launch_and_wait(&job, options, process, log)?;

@@ -4,11 +4,12 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
+use crate::queue::messages::Mailbox;
+use super::retry::{Retry, plan_retry, queue_runner_test};
 use super::answer::{add_missing_headers, collect_answer};
 use super::judging::Finisher;
 use super::locked_attempt::LockedAttempt;
@@ -27,7 +28,7 @@ use crate::config::usage::Usage;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::document::project_work::ProjectWork;
 use crate::document::response::Response;
-use crate::queue::state::{BlockScope, FailureCause, StateFile, WorkerExit};
+use crate::queue::state::{BlockScope, FailureCause, RunnerLimit, StateFile, WorkerExit};
 use crate::risk::Masking;
 use crate::workspace::layout::CHANGES_DIFF_FILE;
 use crate::workspace::runner_choice::ResolvedRunner;
@@ -64,8 +65,8 @@ pub fn record_run_result(
 
     hand_in.write_inline_artifacts()?;
     let mut failure = hand_in.record_changes_and_find_failure(workdir.as_mut(), runner_failure);
-    let next_retry = hand_in.next_retry_time(failure.as_ref().and_then(RunnerFailure::retry_after));
-    if next_retry.is_none() {
+    let retry = hand_in.find_retry(failure.as_ref(), resumed.as_ref());
+    if retry.is_none() {
         failure = failure.map(RunnerFailure::escalate_after_retries);
     }
 
@@ -90,9 +91,10 @@ pub fn record_run_result(
     }
     record.session_started_by = hand_in.session_starter(resumed.as_ref(), response_text);
     hand_in.account_for_usage(&mut record, response_text)?;
+    let passes_by_itself = failure.as_ref().is_some_and(RunnerFailure::passes_by_itself);
     hand_in.describe_failure(&mut record, failure, &response);
     hand_in.add_notices(&mut record, response_text);
-    let election = hand_in.decide_what_follows(&mut record, next_retry)?;
+    let election = hand_in.decide_what_follows(&mut record, retry, passes_by_itself)?;
 
     if hand_in.is_trivial_to_judge(&record, response_text) {
         locked.mark_verifying_in_memory(|file| record.write_to(file))?;
@@ -117,6 +119,8 @@ struct RunRecord {
     session_id: Option<String>,
     session_started_by: Option<RequestId>,
     retry_at: Option<Timestamp>,
+    retry_resumes: bool,
+    limit: Option<RunnerLimit>,
     /// What else must wait for the decision on this attempt's hold.
     blocks: Option<BlockScope>,
     project: Option<Box<ProjectWork>>,
@@ -154,6 +158,8 @@ impl RunRecord {
             info.notices = self.notices;
             info.session_of = self.session_started_by;
             info.retry_at = self.retry_at;
+            info.retry_resumes = self.retry_resumes;
+            info.limit = self.limit;
             info.blocks = self.blocks;
             info.project = self.project;
             info.metered = self.reports_own_cost || (info.metered && !was_turned_away);
@@ -203,18 +209,20 @@ impl HandIn<'_> {
         RunnerFailure::new(FailureCause::BadAnswer, &error.cause.text(self.lang))
     }
 
-    /// Returns when to try again, unless the retries are used up. The wait doubles with each retry,
-    /// and is at least as long as the provider asked.
-    fn next_retry_time(&self, provider_wait: Option<Duration>) -> Option<Timestamp> {
-        let dispatch = &self.locked.config.settings.dispatch;
-        let retries = self.locked.attempt.supervisor_info()?.retries;
-        if retries >= dispatch.retries {
+    /// Whether a tool has been used in this run, or in the one that it continues.
+    fn has_acted(&self) -> bool {
+        let info = self.locked.attempt.supervisor_info();
+        self.run.outcome.has_used_tools || info.is_some_and(|info| info.retry_resumes)
+    }
+
+    fn find_retry(&self, failure: Option<&RunnerFailure>, resumed: Option<&ResumedSession>) -> Option<Retry> {
+        let runner = self.runner?;
+        // What a tool has done must not be done twice without a person's decision.
+        let has_session = resumed.is_some() || self.run.outcome.session_id.is_some();
+        if self.has_acted() && (!has_session || !runner.is_metered()) {
             return None;
         }
-        let factor = 2u32.saturating_pow(retries.into());
-        let backoff = dispatch.retry_after.0.saturating_mul(factor);
-        let wait = backoff.max(provider_wait.unwrap_or_default());
-        Timestamp::now().checked_add(wait).ok()
+        plan_retry(self.locked, runner, failure?, self.has_acted())
     }
 
     fn build_response(
@@ -344,6 +352,12 @@ impl HandIn<'_> {
             }
         }
         record.notices.extend_from_slice(&outcome.notices);
+        for message in Mailbox::of(self.locked.workspace, &self.locked.attempt.id).messages() {
+            if !message.delivered {
+                let text = truncate_chars(&message.text, MAX_ERROR_CHARS);
+                record.notices.push(say!("live.undelivered", text = text).text(self.lang));
+            }
+        }
 
         let Some(denial) = &self.run.sandbox_denial else {
             return;
@@ -361,28 +375,38 @@ impl HandIn<'_> {
     fn decide_what_follows(
         &self,
         record: &mut RunRecord,
-        next_retry: Option<Timestamp>,
+        retry: Option<Retry>,
+        passes_by_itself: bool,
     ) -> Result<Option<blocking_hold::BlockerElection>> {
-        // What a tool has done must not be done twice without a person's decision.
-        let may_retry = !record.has_used_tools;
-        match (record.cause, self.runner) {
-            (Some(FailureCause::Login | FailureCause::Quota), Some(runner)) => {
-                let scope = BlockScope::Runner(runner.name.clone());
-                let election = blocking_hold::elect_blocker(self.locked, &scope)?;
-                if election.won {
-                    record.blocks = Some(scope);
-                } else if may_retry {
-                    // The retry waits in the queue, behind the hold of the first attempt to fail.
-                    record.retry_at = Some(Timestamp::now());
-                }
-                Ok(Some(election))
+        let Some(runner) = self.runner else {
+            return Ok(None);
+        };
+        if let Some(retry) = retry {
+            if !passes_by_itself {
+                queue_runner_test(self.locked, runner, self.lang)?;
             }
-            (Some(FailureCause::Unavailable), _) if may_retry => {
-                record.retry_at = next_retry;
-                Ok(None)
-            }
-            _ => Ok(None),
+            record.retry_at = Some(retry.at);
+            record.limit = retry.limit;
+            record.retry_resumes = self.has_acted();
+            return Ok(None);
         }
+
+        let scope = match (record.cause, &self.run.overrun) {
+            (Some(FailureCause::Login | FailureCause::Quota), _) => BlockScope::Runner(runner.name.clone()),
+            (Some(FailureCause::Budget), Some(overrun)) => {
+                record.error = Some(overrun.description.text(self.lang));
+                overrun.scope.clone()
+            }
+            _ => return Ok(None),
+        };
+        let election = blocking_hold::elect_blocker(self.locked, &scope)?;
+        if election.won {
+            record.blocks = Some(scope);
+        } else if !self.has_acted() && record.cause != Some(FailureCause::Budget) {
+            // The retry waits in the queue, behind the hold of the first attempt to fail.
+            record.retry_at = Some(Timestamp::now());
+        }
+        Ok(Some(election))
     }
 
     /// Whether there is so little to judge that the final state is written as soon as the

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::queue::messages::{Mailbox, with_messages};
 use super::judging::{Finisher, judge_for_attempt};
 use super::project::record_abandoned_work;
 use super::project::worktree::remove_finished_bare_worktree;
@@ -367,7 +368,11 @@ impl LockedAttempt<'_> {
             let registrar = Registrar::open(workspace, lane, &self.attempt.goal)?;
             let attempt = self.queue().get(&self.attempt)?.attempt;
             if attempt.superseded_by.is_none() {
-                registrar.register_next_revision(&attempt, &workspace.read_text(&request_path)?)?;
+                let messages = Mailbox::of(workspace, &attempt.id).messages();
+                let texts: Vec<String> = messages.into_iter().map(|message| message.text).collect();
+                let request = workspace.read_text(&request_path)?;
+                let request = with_messages(&request, &texts, Lang::detect(attempt.title()));
+                registrar.register_next_revision(&attempt, &request)?;
                 tracing::info!(id = %attempt.id, %retry_at, "registered a retry");
             }
         }

@@ -7,9 +7,9 @@
 //! 2. [`execute`] builds the [`sandbox`], writes the [`text_copies`] of the inputs, asks the runner
 //!    ([`runners`]) for a command, and has [`process`] run it.
 //!    [`secrets`] keeps keys out of the log and the answer, and [`relay`] lets
-//!    a confined worker use a few of Sophie's commands.
-//! 3. [`hand_in`] writes the response ([`answer`]) and records the exit and the cost. After a login
-//!    or quota failure, [`blocking_hold`] pauses the whole runner.
+//!    a confined worker use a few of Sophie's commands. Meanwhile [`watch`] notes what the agent does.
+//! 3. [`hand_in`] writes the response ([`answer`]) and records the exit and the cost. After a rate
+//!    limit it plans a [`retry`], and after a failed login [`blocking_hold`] pauses the whole runner.
 //! 4. [`locked_attempt`] runs the checks, with the [`judge`] that [`judging`] sets up, and writes
 //!    the state that [`conclusion`] chooses.
 //!
@@ -32,8 +32,10 @@ mod process;
 pub mod project;
 pub mod relay;
 pub mod remote;
+pub mod retry;
 pub mod runners;
 pub mod sandbox;
 mod session;
 pub mod supervisor;
 mod text_copies;
+mod watch;

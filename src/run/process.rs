@@ -6,16 +6,19 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStdin};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Notify;
 use tokio::time::{sleep, timeout, timeout_at};
 
+use super::watch::RunWatch;
+use crate::queue::spending::BudgetOverrun;
 use super::log_redaction::StreamRedactor;
-use super::runners::{LaunchSpec, OutputListener, OutputStream, RunOutcome};
+use super::runners::{Dialogue, LaunchSpec, OutputListener, OutputStream, RunOutcome};
 use super::sandbox::{PermissionErrorScanner, Sandbox, SandboxDenial};
 use crate::base::id::{AgentName, RequestId, TaskId};
 use crate::base::phrase::Lang;
@@ -31,6 +34,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How long the pipes are read after the worker has ended. They close at once, unless a process
 /// outside the worker's tree holds them.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long a worker has to exit by itself, once it has been asked to or its dialogue is over.
+const EXIT_GRACE: Duration = Duration::from_secs(3);
 const READ_BUFFER_BYTES: usize = 32 << 10;
 
 /// Takes each piece of a worker's log.
@@ -39,12 +44,15 @@ pub type LogSink<'a> = dyn FnMut(&[u8]) -> io::Result<()> + 'a;
 pub struct ProcessOptions<'a> {
     /// Variables to add to the worker's environment, usually from a [`WorkerEnv`].
     pub env: Vec<(&'static str, OsString)>,
+    /// The time in which the worker waits for a person does not count.
     pub timeout: Duration,
     /// The worker is stopped once this file exists.
     pub cancel_flag: Option<PathBuf>,
     /// The artifacts folder to mark the worker's processes with, so that
     /// [`process_tree::kill_orphaned_workers`] finds them if this process is killed.
     pub orphan_mark: Option<PathBuf>,
+    /// Only an attempt of the queue is watched.
+    pub watch: Option<&'a RunWatch<'a>>,
     pub secrets: &'a Redactor,
     /// The language of notices, and of the explanation of a sandbox denial.
     pub lang: Lang,
@@ -86,6 +94,8 @@ pub struct FinishedRun {
     pub sandbox_denial: Option<SandboxDenial>,
     /// Whether the worker was started in an earlier session.
     pub is_resumed: bool,
+    /// The budget for which Sophie stopped the worker.
+    pub overrun: Option<BudgetOverrun>,
 }
 
 /// Runs the worker and waits for it. An error means that it could not be started or waited for.
@@ -119,12 +129,18 @@ pub fn run_worker(
         progress: StreamRedactor::new(options.secrets),
         scanner: sandbox.map(|_| PermissionErrorScanner::default()),
     });
-    let running = spawn_and_wait(command, &program, launch.stdin, options, &recorder);
-    let (exit, stop_cause) = new_runtime()?.block_on(running)?;
+    let input = (launch.stdin, launch.dialogue);
+    let running = spawn_and_wait(command, &program, input, options, &recorder);
+    let (exit, mut stop_cause) = new_runtime()?.block_on(running)?;
 
     let mut recorder = recorder.into_inner();
     recorder.finish_log();
+    report_activity(&*recorder.listener, options);
     let mut outcome = recorder.listener.into_outcome(exit, stop_cause);
+    // An answer that was finished all the same has been paid for.
+    if outcome.is_complete && stop_cause == Some(FailureCause::Budget) {
+        stop_cause = None;
+    }
     outcome.mask_own_keys(options.secrets);
     for notice in &launch.notices {
         outcome.add_notice(&notice.text(options.lang));
@@ -143,6 +159,7 @@ pub fn run_worker(
         outcome,
         sandbox_denial,
         is_resumed: false,
+        overrun: None,
     })
 }
 
@@ -227,7 +244,7 @@ impl OutputRecorder<'_> {
 async fn spawn_and_wait(
     command: Command,
     program: &OsStr,
-    input: Option<String>,
+    (input, dialogue): (Option<String>, Option<Dialogue>),
     options: &ProcessOptions<'_>,
     recorder: &RefCell<OutputRecorder<'_>>,
 ) -> io::Result<(WorkerExit, Option<FailureCause>)> {
@@ -243,20 +260,30 @@ async fn spawn_and_wait(
         .map_err(|error| start_error(program, &error))?;
     tracing::info!(pid = child.id(), ?program, "the worker started");
 
-    let stdin = write_input(child.stdin.take(), input);
+    let dialogue_over = Notify::new();
+    let pipe = child.stdin.take();
+    let stdin = async {
+        match (pipe, dialogue) {
+            (Some(pipe), Some(dialogue)) => {
+                dialogue(pipe).await;
+                dialogue_over.notify_one();
+            }
+            (pipe, _) => write_input(pipe, input).await,
+        }
+    };
     let stdout = read_output(child.stdout.take(), OutputStream::Stdout, recorder);
     let stderr = read_output(child.stderr.take(), OutputStream::Stderr, recorder);
     let mut pipes = Box::pin(async { tokio::join!(stdin, stdout, stderr) });
 
     let stop = async {
         tokio::select! {
-            () = sleep(options.timeout) => FailureCause::Timeout,
-            () = poll_until_cancelled(options, recorder) => FailureCause::Cancelled,
-            _ = terminate.recv() => FailureCause::Lost,
-            _ = interrupt.recv() => FailureCause::Lost,
+            cause = poll_until_stop(options, recorder) => Some(cause),
+            _ = terminate.recv() => Some(FailureCause::Lost),
+            _ = interrupt.recv() => Some(FailureCause::Lost),
+            () = dialogue_over.notified() => None,
         }
     };
-    let mut waiting = Box::pin(wait_or_stop(&mut child, stop));
+    let mut waiting = Box::pin(wait_or_stop(&mut child, stop, recorder));
     tokio::select! {
         _ = &mut pipes => waiting.await,
         ending = &mut waiting => {
@@ -287,21 +314,46 @@ async fn read_output(
     }
 }
 
-/// Logs the worker's progress until the cancel flag appears.
-async fn poll_until_cancelled(
+/// Follows the worker's progress until there is a reason to stop it.
+async fn poll_until_stop(
     options: &ProcessOptions<'_>,
     recorder: &RefCell<OutputRecorder<'_>>,
-) {
-    while !options.cancel_flag.as_deref().is_some_and(Path::exists) {
+) -> FailureCause {
+    let mut time_left = options.timeout;
+    loop {
+        if options.cancel_flag.as_deref().is_some_and(Path::exists) {
+            return FailureCause::Cancelled;
+        }
+        if time_left.is_zero() {
+            return FailureCause::Timeout;
+        }
+        let slept_from = Instant::now();
+        sleep(POLL_INTERVAL.min(time_left)).await;
+        if !options.watch.is_some_and(RunWatch::is_waiting_for_person) {
+            time_left = time_left.saturating_sub(slept_from.elapsed());
+        }
+
         recorder.borrow_mut().poll_progress();
-        sleep(POLL_INTERVAL).await;
+        if report_activity(&*recorder.borrow().listener, options) {
+            return FailureCause::Budget;
+        }
     }
 }
 
-/// Waits for the worker, or for a reason to stop it, and leaves none of its processes behind.
+/// Returns whether a budget calls for a stop.
+fn report_activity(listener: &dyn OutputListener, options: &ProcessOptions) -> bool {
+    match (options.watch, listener.activity()) {
+        (Some(watch), Some(activity)) => watch.on_activity(&activity),
+        _ => false,
+    }
+}
+
+/// Waits for the worker, or for a reason to stop it, and leaves none of its processes behind. `stop`
+/// gives `None` when the worker has done its job.
 async fn wait_or_stop(
     child: &mut Child,
-    stop: impl Future<Output = FailureCause>,
+    stop: impl Future<Output = Option<FailureCause>>,
+    recorder: &RefCell<OutputRecorder<'_>>,
 ) -> io::Result<(WorkerExit, Option<FailureCause>)> {
     let pid = child.id().ok_or(io::ErrorKind::NotFound)?;
     let group = i32::try_from(pid).ok().and_then(Pid::from_raw);
@@ -310,11 +362,13 @@ async fn wait_or_stop(
     let stop_cause = tokio::select! {
         biased;
         _ = child.wait() => None,
-        cause = stop => Some(cause),
+        cause = stop => cause,
     };
+    let may_exit_by_itself = stop_cause.is_none() || recorder.borrow_mut().listener.ask_to_stop();
+    let has_exited = may_exit_by_itself && timeout(EXIT_GRACE, child.wait()).await.is_ok();
     let deadline = process_tree::kill_deadline();
-    if let Some(cause) = stop_cause {
-        tracing::info!(pid, ?cause, "stopping the worker");
+    if !has_exited {
+        tracing::info!(pid, cause = ?stop_cause, "stopping the worker");
         process_tree::signal_descendants(group, Signal::TERM);
         if timeout_at(deadline, child.wait()).await.is_err() {
             tracing::warn!(pid, "the worker outlived SIGTERM and is killed");
@@ -325,6 +379,10 @@ async fn wait_or_stop(
     let status = child.wait().await?;
     tracing::info!(pid, %status, "the worker exited");
     process_tree::kill_leftover_processes(group, deadline).await;
+    // A worker that had done its job and only lingered has no exit of its own.
+    if !has_exited && stop_cause.is_none() {
+        return Ok((WorkerExit::default(), None));
+    }
     let exit = WorkerExit {
         exit_code: status.code(),
         signal: status.signal(),

@@ -3,9 +3,14 @@
 //! The agents' programs report running totals for a session. Those are kept with the attempt that
 //! began the session, so that each attempt is charged only for what it has added.
 
+use std::fs;
+
+use walkdir::WalkDir;
+
+use crate::workspace::layout::CHANGES_DIFF_FILE;
 use super::locked_attempt::LockedAttempt;
 use crate::base::commit;
-use crate::base::error::Result;
+use crate::base::error::{IoResultExt, Result};
 use crate::base::id::RequestId;
 use crate::base::json::JsonObject;
 use crate::base::lock::FileLock;
@@ -72,6 +77,26 @@ fn session_of_followed_task(
     let followed = queue.task(task.contract.follows.as_ref()?).ok()??;
     let mut latest_first = followed.items.iter().rev();
     latest_first.find_map(|item| session_of(&item.attempt, runner))
+}
+
+/// Gives a continuation the files that its agent had made when it was cut short.
+pub fn copy_unfinished_artifacts(locked: &LockedAttempt, earlier: Option<&Attempt>) -> Result<()> {
+    let Some(earlier) = earlier else {
+        return Ok(());
+    };
+    let from = locked.workspace.abs(locked.workspace.artifacts_dir(&earlier.id));
+    for entry in WalkDir::new(&from).into_iter().flatten() {
+        let is_diff = entry.file_name().to_string_lossy().ends_with(CHANGES_DIFF_FILE);
+        if entry.file_type().is_file()
+            && !is_diff
+            && let Ok(name) = entry.path().strip_prefix(&from)
+        {
+            let target = locked.artifacts_dir().join(name);
+            commit::ensure_dir(target.parent().unwrap_or(&target))?;
+            fs::copy(entry.path(), &target).at(&target)?;
+        }
+    }
+    Ok(())
 }
 
 /// Saves a session's new totals, and returns how much they have grown.

@@ -7,13 +7,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::base::id::RunnerName;
+use crate::queue::questions;
 use super::execute::{JobOptions, StartError, execute};
 use super::hand_in::record_run_result;
 use super::locked_attempt::LockedAttempt;
 use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
 use super::project::{CodeProject, Workdir, find_project};
-use super::runners::{self, LaunchSpec, PlainListener, RunnerJob, manual};
-use super::session::ResumedSession;
+use super::runners::{self, LaunchSpec, Operator, PlainListener, RunnerJob, manual};
+use super::session::{self, ResumedSession};
+use super::watch::RunWatch;
 use super::{action, blocking_hold, remote};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::phrase::{Lang, Phrase, say};
@@ -32,11 +35,13 @@ use crate::workspace::{PathLookup, Workspace};
 
 /// Runs the request at `path`, unless another process has it or it should no longer run.
 ///
-/// `context_pack` returns the text to add to an agent's request.
+/// `context_pack` returns the text to add to an agent's request. `fallback` names the runner that
+/// takes it in place of its agent's own.
 pub fn supervise(
     workspace: &Workspace,
     config: &Arc<Config>,
     path: &Path,
+    fallback: Option<&RunnerName>,
     lang: Lang,
     context_pack: &dyn Fn(&Attempt, &str) -> String,
 ) -> Result<()> {
@@ -59,7 +64,7 @@ pub fn supervise(
     if locked.attempt.is_running_remotely() {
         return remote::resume_attempt(locked, lang);
     }
-    let Some(plan) = RunPlan::new(&locked, path)? else {
+    let Some(plan) = RunPlan::new(&locked, path, fallback)? else {
         tracing::info!("the attempt is not runnable, or the workspace or its runner is paused");
         return Ok(());
     };
@@ -79,6 +84,8 @@ struct RunPlan<'a> {
     request: String,
     /// `None` for an action, and for an agent that has no runner, which is refused.
     runner: Option<ResolvedRunner<'a>>,
+    /// The agent's own runner, if `runner` is its fallback.
+    in_place_of: Option<RunnerName>,
     project: Option<CodeProject<'a>>,
     previous_revision: Option<Attempt>,
     /// Why the attempt must fail without a worker.
@@ -87,7 +94,7 @@ struct RunPlan<'a> {
 
 impl<'a> RunPlan<'a> {
     /// Returns `None` if the attempt must be left as it is for now.
-    fn new(locked: &LockedAttempt<'a>, request_file: &Path) -> Result<Option<Self>> {
+    fn new(locked: &LockedAttempt<'a>, request_file: &Path, fallback: Option<&RunnerName>) -> Result<Option<Self>> {
         let workspace = locked.workspace;
         let mut refusal = None;
         let mut runner = None;
@@ -98,6 +105,17 @@ impl<'a> RunPlan<'a> {
         }
         if !locked.attempt.is_runnable() || workspace.is_paused() {
             return Ok(None);
+        }
+
+        let mut in_place_of = None;
+        if let (Some(own), Some(name)) = (&runner, fallback) {
+            let mut fallbacks = runners::fallbacks_for(workspace, locked.config, &locked.attempt, own);
+            fallbacks.retain(|fallback| fallback.name == *name);
+            // The settings have changed since the dispatcher chose.
+            let Some(fallback) = fallbacks.pop() else {
+                return Ok(None);
+            };
+            in_place_of = runner.replace(fallback).map(|own| own.name);
         }
 
         let mut project = None;
@@ -118,15 +136,23 @@ impl<'a> RunPlan<'a> {
             refusal: outside_path_refusal(workspace, &request).or(refusal),
             request,
             runner,
+            in_place_of,
             project,
             previous_revision,
         }))
+    }
+
+    /// Whether the attempt has to go on with the work of a revision that a provider cut short.
+    fn is_continuation(&self) -> bool {
+        self.previous_revision.as_ref().is_some_and(Attempt::must_be_resumed)
     }
 
     fn supervisor_info(&self, runner: &ResolvedRunner) -> SupervisorInfo {
         let previous = self.previous_revision.as_ref();
         SupervisorInfo {
             runner: Some(runner.name.clone()),
+            in_place_of: self.in_place_of.clone(),
+            retry_resumes: self.is_continuation(),
             metered: runner.is_metered(),
             sandboxed: runner.sandboxed,
             retries: previous.map_or(0, Attempt::next_retry_count),
@@ -237,7 +263,7 @@ impl<'a> LocalRun<'_, 'a> {
 
         let mut log = self.open_log()?;
         let secrets = locked.config.redactor();
-        let options = self.process_options(timeout, &secrets);
+        let options = self.process_options(timeout, &secrets, None);
         let run = process::run_worker(launch, None, &options, &mut |bytes| log.write(bytes))
             .map_err(StartError::SpawnFailed)?;
         Ok(Work::Finished(Box::new(run), None))
@@ -256,6 +282,12 @@ impl<'a> LocalRun<'_, 'a> {
         let workspace = locked.workspace;
         let id = &locked.attempt.id;
         let session = ResumedSession::find_resumable(locked, runner);
+        if self.plan.is_continuation() {
+            if session.is_none() {
+                return Err(StartError::Refused(say!("live.cannot_continue")));
+            }
+            session::copy_unfinished_artifacts(locked, self.plan.previous_revision.as_ref())?;
+        }
         let job = RunnerJob {
             workspace,
             runner,
@@ -268,6 +300,12 @@ impl<'a> LocalRun<'_, 'a> {
             writable: self.create_writable_dirs(runner)?,
             inputs: self.input_paths(runner),
             resume_session: session.as_ref().map(|session| session.id.as_str()),
+            is_continuation: self.plan.is_continuation(),
+            operator: Some(Operator {
+                workspace: workspace.clone(),
+                attempt: id.clone(),
+                lang: self.lang,
+            }),
             is_plain_call: false,
             sandbox: None,
             lang: self.lang,
@@ -282,9 +320,12 @@ impl<'a> LocalRun<'_, 'a> {
             ..JobOptions::default()
         };
         let secrets = locked.config.redactor();
-        let process = self.process_options(runner.timeout, &secrets);
+        let watch = RunWatch::new(locked, runner, &secrets);
+        let process = self.process_options(runner.timeout, &secrets, Some(&watch));
         let mut write_log = |bytes: &[u8]| log.write(bytes);
-        let run = execute(locked.config, job, &options, &process, &mut write_log)?;
+        let mut run = execute(locked.config, job, &options, &process, &mut write_log)?;
+        run.overrun = watch.into_overrun();
+        questions::expire_abandoned_permissions(workspace, locked.config, id)?;
 
         let resumed = if run.is_resumed { session } else { None };
         Ok(Work::Finished(Box::new(run), resumed))
@@ -355,7 +396,7 @@ impl<'a> LocalRun<'_, 'a> {
         Ok(())
     }
 
-    fn process_options<'s>(&self, timeout: Duration, secrets: &'s Redactor) -> ProcessOptions<'s> {
+    fn process_options<'s>(&self, timeout: Duration, secrets: &'s Redactor, watch: Option<&'s RunWatch<'s>>) -> ProcessOptions<'s> {
         let workspace = self.locked.workspace;
         let attempt = &self.locked.attempt;
         let env = WorkerEnv {
@@ -371,6 +412,7 @@ impl<'a> LocalRun<'_, 'a> {
             timeout,
             cancel_flag: Some(workspace.abs(workspace.cancel_flag_file(&attempt.id))),
             orphan_mark: Some(self.locked.artifacts_dir()),
+            watch,
             secrets,
             lang: self.lang,
         }

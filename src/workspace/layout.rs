@@ -212,6 +212,10 @@ impl Workspace {
         self.attempt_dir(id).join("revision.diff")
     }
 
+    pub fn activity_file(&self, id: &RequestId) -> PathBuf {
+        self.attempt_dir(id).join("activity.json")
+    }
+
     pub fn landing_file(&self, id: &RequestId) -> PathBuf {
         self.attempt_dir(id).join("landing.json")
     }

@@ -20,6 +20,9 @@ const EXTRACT: &str = "extract";
 pub const REVIEW: &str = "review-by-rules";
 const ARCHIVE: &str = "archive-by-rules";
 
+/// A fallback may have a fallback of its own, up to this many in a row.
+pub const MAX_FALLBACKS: usize = 3;
+
 /// The settings of a runner that `sophie.toml` does not list, such as plain `claude`.
 static DEFAULT_SETTINGS: LazyLock<RunnerSettings> = LazyLock::new(RunnerSettings::default);
 
@@ -47,6 +50,8 @@ pub struct ResolvedRunner<'a> {
     pub sandboxed: bool,
     pub agent: Option<AgentName>,
     pub registry_entry: Option<&'a Agent>,
+    /// Whether the agent's `profile` is meant for this runner's program.
+    pub uses_profile: bool,
     /// The roster's entry, if the agent is a project.
     pub project: Option<&'a Project>,
 }
@@ -82,6 +87,9 @@ impl ResolvedRunner<'_> {
 
     /// Returns the profile that the registry names for the agent.
     pub fn profile(&self) -> Option<&str> {
+        if !self.uses_profile {
+            return None;
+        }
         self.registry_entry?.profile.as_deref()
     }
 }
@@ -147,6 +155,7 @@ pub fn resolve_by_name<'a>(
         sandboxed: !needs_no_sandbox && settings.sandbox.unwrap_or(dispatch.sandbox),
         agent: agent.cloned(),
         registry_entry: agent.and_then(|agent| config.registry.agent(agent)),
+        uses_profile: true,
         project: agent.and_then(|agent| config.roster.project(agent)),
     })
 }

@@ -13,7 +13,7 @@ use crate::base::vocabulary::Vocabulary;
 use crate::cli::flags::clap_parser;
 use crate::cli::input::text_or_stdin;
 use crate::cli::output::{CliOutput, CommandOutcome};
-use crate::decision::ask::{QuestionReply, find_question, raise_question, wait_for_reply};
+use crate::decision::ask::{QuestionReply, find_question, find_standing_permission, raise_question, wait_for_reply};
 use crate::document::decision::{DecisionVerb, RecordedDecision};
 use crate::notify::spawn_notifier;
 use crate::queue::context::Context;
@@ -37,6 +37,9 @@ pub struct AskArgs {
     /// For the MCP server: TEXT is the id of a question that was raised before
     #[arg(long, hide = true, conflicts_with_all = ["file", "timeout"])]
     raised: bool,
+    /// For a runner: the question is an agent's request for this use of a tool
+    #[arg(long, hide = true, conflicts_with = "raised")]
+    permission: Option<String>,
 }
 
 /// How the question stands. The last three fields are null until somebody decides.
@@ -53,16 +56,26 @@ pub fn run(ctx: &Context, args: AskArgs, out: CliOutput) -> Result<CommandOutcom
     let deadline = args
         .wait_for
         .and_then(|wait| Instant::now().checked_add(wait));
+    let permission = args.permission.as_deref();
+    let mut is_new = false;
     let question = if args.raised {
         find_question(ctx, &args.text)?
     } else {
-        raise_question(ctx, &text_or_stdin(args.text)?, &args.file, args.timeout)?
+        let text = text_or_stdin(args.text)?;
+        if let Some(scope) = permission
+            && let Some(allowed) = find_standing_permission(ctx, scope)?
+        {
+            allowed
+        } else {
+            is_new = true;
+            raise_question(ctx, &text, &args.file, args.timeout, permission)?
+        }
     };
     let id = &question.attempt.id;
     if !out.json {
         out.print_phrase(&say!("ask.raised", id = id))?;
     }
-    if !args.raised
+    if is_new
         && let Err(error) = spawn_notifier(ctx, &question.attempt)
     {
         out.warn(&error.cause);

@@ -45,6 +45,9 @@ pub struct ApproveArgs {
     /// How long the release holds, such as 2h [default: approval.expires, else for good]
     #[arg(long, value_name = "TIME", value_parser = clap_parser(parse_duration))]
     expires: Option<Duration>,
+    /// For an agent's request to use a tool: allow the same for the rest of its task
+    #[arg(long)]
+    for_task: bool,
 }
 
 #[derive(clap::Args)]
@@ -124,6 +127,7 @@ pub fn run(
 pub fn run_approve(ctx: &Context, args: ApproveArgs, out: CliOutput) -> Result<CommandOutcome> {
     let mut input = args.common.options.into_input(DecisionVerb::Approve);
     input.expires_after = args.expires;
+    input.annotations.for_task = args.for_task;
     decide_and_print(ctx, &args.common.target.id, &input, out)
 }
 

@@ -52,6 +52,7 @@ pub mod retry;
 pub mod revert;
 pub mod route;
 pub mod run;
+pub mod say;
 pub mod schema;
 pub mod search;
 pub mod share;

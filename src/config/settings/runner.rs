@@ -56,6 +56,8 @@ pub struct RunnerSettings {
     /// The command to run. With a `kind`, it replaces the name of that kind's program.
     pub command: Option<CommandLine>,
     pub args: Vec<String>,
+    /// The runner that takes this one's work while it is paused or rests.
+    pub fallback: Option<RunnerName>,
     pub timeout: Option<DurationSetting>,
     pub sandbox: Option<bool>,
     /// The paths that a confined worker may write, besides its own folders.
@@ -73,7 +75,7 @@ pub struct RunnerSettings {
     pub max_turns: Option<NonZeroU16>,
     #[serde(deserialize_with = "deserialize_token_count")]
     pub max_tokens: Option<u64>,
-    /// How long an endpoint may send no text before the call fails.
+    /// How long an endpoint or an agent may be silent before the run is ended.
     pub stall_timeout: Option<DurationSetting>,
     pub price: Option<TokenPrice>,
     /// The server through which workers on other machines take the runner's attempts.

@@ -93,6 +93,10 @@ pub fn record_decision(
         let hold = hold_to_decide(ctx, &detail, input.verb)?;
         validate_decision(&detail, &hold, input)?;
 
+        if input.annotations.for_task && current.permission().is_none() {
+            return Err(Error::refused(say!("live.not_a_permission", id = &hold.id)));
+        }
+
         let now = Timestamp::now();
         if input.verb == DecisionVerb::Approve {
             renew_release_for_action(ctx, current, input)?;

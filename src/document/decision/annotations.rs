@@ -34,6 +34,9 @@ pub struct Annotations {
     /// On an approval, the wrong claims that are not among `accepted_doubts`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unseen_wrong: Vec<Passage>,
+    /// On the approval of a permission: the same is allowed for the rest of the task.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub for_task: bool,
 }
 
 impl Passage {

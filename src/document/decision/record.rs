@@ -307,8 +307,11 @@ impl HoldRecord {
             }
         }
 
-        let mut parts = vec![phrase];
         let annotations = &decision.annotations;
+        if annotations.for_task {
+            phrase = say!("live.for_task", decision = phrase);
+        }
+        let mut parts = vec![phrase];
         if !annotations.accepted_doubts.is_empty() {
             parts.push(say!(
                 "record.accepted",

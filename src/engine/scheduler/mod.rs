@@ -5,10 +5,11 @@
 //!
 //! [`Scheduler`] holds what lasts between ticks: the order of the queue, the running supervisors,
 //! the back-offs, and the totals behind budgets and breakers. A [`Round`] is one pass over the
-//! queue, and `round.rs` has the rules by which each request starts or waits. `slots.rs` names
-//! the pools of slots, and `wait_reason.rs` lists every reason to wait.
+//! queue, and `round.rs` has the rules by which each request starts or waits. `runner_choice.rs` chooses between
+//! a runner and its fallbacks, `slots.rs` names the pools of slots, and `wait_reason.rs` lists every reason to wait.
 
 mod round;
+mod runner_choice;
 mod slots;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,8 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::base::id::{AgentName, GoalId, RequestId};
+use crate::queue::runner_limits::RunnerLimits;
+use crate::base::id::{AgentName, GoalId, RequestId, RunnerName};
 use crate::base::phrase::Phrase;
 use crate::base::vocabulary::State;
 use crate::queue::attempt::{Attempt, Liveness};
@@ -67,6 +69,9 @@ pub trait QueueView {
     /// Whether a supervisor holds the attempt's lock, whichever dispatcher started it.
     fn is_attempt_locked(&self, id: &RequestId) -> bool;
 
+    /// The runners that may take the attempt while its own cannot.
+    fn fallbacks<'a>(&'a self, attempt: &Attempt, own: &ResolvedRunner<'a>) -> Vec<ResolvedRunner<'a>>;
+
     /// The key of the project folder that the runner works in, if it works in place.
     fn project_key(&self, runner: &ResolvedRunner) -> Option<String>;
 }
@@ -80,7 +85,7 @@ pub struct Moment {
     pub wall: Timestamp,
 }
 
-/// What the retry times, breakers, paused runners and budgets say about one request.
+/// What the breakers and the budgets say about one request.
 enum LimitCheck {
     Clear,
     Wait(WaitReason),
@@ -100,6 +105,8 @@ struct Supervisor {
     goal: GoalId,
     agent: Option<AgentName>,
     has_local_slot: bool,
+    /// The runner that it is the first to try again.
+    probed_runner: Option<RunnerName>,
 }
 
 impl Supervisor {
@@ -108,6 +115,7 @@ impl Supervisor {
             goal: attempt.goal.clone(),
             agent: attempt.agent().cloned(),
             has_local_slot,
+            probed_runner: None,
         }
     }
 }
@@ -140,6 +148,7 @@ pub struct Scheduler {
     backoffs: HashMap<RequestId, Backoff>,
     ledger: DelegationLedger,
     spending: Spending,
+    runner_limits: RunnerLimits,
 }
 
 impl Scheduler {
@@ -155,6 +164,7 @@ impl Scheduler {
             backoffs: HashMap::new(),
             ledger: DelegationLedger::default(),
             spending: Spending::new(zone),
+            runner_limits: RunnerLimits::default(),
         }
     }
 
@@ -162,6 +172,7 @@ impl Scheduler {
     pub fn apply_change(&mut self, (id, item): &AttemptChange, view: &impl QueueView) {
         let attempt = item.as_ref().map(|item| &item.attempt);
         self.ledger.update(id, attempt);
+        self.runner_limits.update(id, attempt);
         self.spending.update(id, item.as_ref());
 
         if let Some(position) = self.positions.remove(id) {
@@ -311,7 +322,8 @@ impl Scheduler {
 
     /// Warnings of paused runners, a spent budget, open breakers and work that piles up.
     pub fn warnings(&self, config: &Config, now: Timestamp) -> Vec<Phrase> {
-        let mut warnings = self.spending.warnings(&config.settings.budget, now);
+        let mut warnings = self.runner_limits.warnings(&self.spending, &config.settings, now);
+        warnings.extend(self.spending.budget_warning(&config.settings.budget, now));
         warnings.extend(self.ledger.warnings(&config.settings.hub, now));
         warnings
     }
@@ -321,16 +333,22 @@ impl Scheduler {
         if workspace_wait_reason(view).is_some() {
             return false;
         }
+        let mut probes = Vec::new();
         self.positions
             .keys()
-            .any(|id| !self.is_stuck(id) && !self.waits_for_limit(view, id, now))
+            .any(|id| !self.is_stuck(id) && !self.waits_for_limit(view, id, &mut probes, now))
     }
 
-    fn waits_for_limit(&self, view: &impl QueueView, id: &RequestId, now: Timestamp) -> bool {
+    fn waits_for_limit(&self, view: &impl QueueView, id: &RequestId, probes: &mut Vec<(RunnerName, Option<RequestId>)>, now: Timestamp) -> bool {
         let Some(attempt) = view.attempt(id) else {
             return false;
         };
-        let runner = runner_of(view.config(), attempt);
+        let own = runner_of(view.config(), attempt);
+        let chosen = own.map(|own| self.choose_runner(view, attempt, own, probes, now));
+        let Ok(chosen) = chosen.transpose() else {
+            return true;
+        };
+        let runner = chosen.map(|chosen| chosen.runner);
         let check = self.check_limits(view, attempt, runner.as_ref(), now);
         matches!(check, LimitCheck::Wait(_))
     }
@@ -342,18 +360,12 @@ impl Scheduler {
         runner: Option<&ResolvedRunner>,
         now: Timestamp,
     ) -> LimitCheck {
-        if let Some(at) = future_retry_time(view, attempt, now) {
-            return LimitCheck::Wait(WaitReason::RetryAt(at));
-        }
         if let BreakerState::Open { until } = self.breaker(view.config(), attempt, now) {
             return LimitCheck::Wait(WaitReason::BreakerOpen { until });
         }
         let Some(runner) = runner else {
             return LimitCheck::Clear;
         };
-        if self.spending.is_runner_paused(&runner.name) {
-            return LimitCheck::Wait(WaitReason::RunnerPaused(runner.name.clone()));
-        }
         if !runner.may_spend() {
             return LimitCheck::Clear;
         }
@@ -412,20 +424,6 @@ pub fn workspace_wait_reason(view: &impl QueueView) -> Option<WaitReason> {
 /// runs the action or records the refusal.
 pub fn runner_of<'a>(config: &'a Config, attempt: &Attempt) -> Option<ResolvedRunner<'a>> {
     runners::resolve_for_attempt(config, attempt)?.ok()
-}
-
-/// The retry time of the attempt that this one replaces, if that time is still to come.
-fn future_retry_time(
-    view: &impl QueueView,
-    attempt: &Attempt,
-    now: Timestamp,
-) -> Option<Timestamp> {
-    let failed = view.attempt(attempt.parsed_request()?.supersedes.as_ref()?)?;
-    // A failure that is dated in the future means that the clock has been set back.
-    if failed.updated_at() > now {
-        return None;
-    }
-    failed.retry_at().filter(|at| *at > now)
 }
 
 /// Whether the attempt's supervisor may have given up its slot to wait for the judge. The worker's

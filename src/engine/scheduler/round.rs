@@ -13,7 +13,7 @@ use super::{
     LimitCheck, Moment, PoolId, QueuePosition, QueueView, RequiredSlots, Scheduler, SlotPool,
     Supervisor, WaitReason, runner_of, workspace_wait_reason,
 };
-use crate::base::id::RequestId;
+use crate::base::id::{RequestId, RunnerName};
 use crate::config::settings::BudgetSettings;
 use crate::queue::attempt::Attempt;
 use crate::queue::limits::BreakerState;
@@ -61,6 +61,8 @@ pub struct Round<'a, V> {
     open_shared_pools: HashSet<PoolId>,
     /// The pools of agents and projects that have turned out to be full.
     full_extra_pools: HashSet<PoolId>,
+    /// The request that goes first on each runner that may be back.
+    probes: Vec<(RunnerName, Option<RequestId>)>,
     has_raised_budget_hold: bool,
     result: RoundResult,
 }
@@ -88,6 +90,7 @@ impl<'a, V: QueueView> Round<'a, V> {
             workspace_wait_reason,
             open_shared_pools: shared_pools(view.config()),
             full_extra_pools: HashSet::new(),
+            probes: Vec::new(),
             has_raised_budget_hold: false,
             result,
         };
@@ -130,7 +133,8 @@ impl<'a, V: QueueView> Round<'a, V> {
                 self.full_extra_pools.insert(pool);
             }
             StartOutcome::Started => {
-                let supervisor = Supervisor::new(attempt, !slots.shared.is_remote());
+                let mut supervisor = Supervisor::new(attempt, !slots.shared.is_remote());
+                supervisor.probed_runner.clone_from(&slots.probed_runner);
                 self.result.started.push((attempt.id.clone(), supervisor));
                 self.close_local_pool_if_used_up();
                 self.close_remote_pool_if_budgeted(&slots.shared);
@@ -162,8 +166,28 @@ impl<'a, V: QueueView> Round<'a, V> {
 
     fn decide(&mut self, attempt: &Attempt) -> Decision {
         let view = self.view;
-        let runner = runner_of(view.config(), attempt);
-        let runner = runner.as_ref();
+        let now = self.now.wall;
+        let chosen = runner_of(view.config(), attempt)
+            .map(|own| self.scheduler.choose_runner(view, attempt, own, &mut self.probes, now));
+        let chosen = match chosen.transpose() {
+            Ok(chosen) => chosen,
+            Err(reason) => return Decision::Wait(reason),
+        };
+        let runner = chosen.as_ref().map(|chosen| &chosen.runner);
+        let mut fallback = None;
+        let mut probed_runner = None;
+        if let Some(chosen) = &chosen {
+            let name = &chosen.runner.name;
+            if chosen.is_fallback {
+                fallback = Some(name.clone());
+            }
+            if chosen.is_probe {
+                if self.supervisors().any(|other| other.probed_runner.as_ref() == Some(name)) {
+                    return Decision::Wait(WaitReason::AwaitingProbe);
+                }
+                probed_runner = Some(name.clone());
+            }
+        }
 
         let shared = SlotPool::for_runner(view.config(), runner);
         if !self.open_shared_pools.contains(&shared.id) {
@@ -187,11 +211,15 @@ impl<'a, V: QueueView> Round<'a, V> {
             return self.raise_one_budget_hold(overrun);
         }
 
-        match self.extra_pool(attempt, runner) {
+        let probe_pool = probed_runner.clone().map(|runner| SlotPool {
+            id: PoolId::Probe(runner),
+            size: NonZeroU16::MIN,
+        });
+        match self.extra_pool(attempt, runner).or(probe_pool) {
             Some(pool) if self.full_extra_pools.contains(&pool.id) => {
                 Decision::Wait(WaitReason::NoFreeSlot(pool.id))
             }
-            extra => Decision::Start(RequiredSlots { shared, extra }),
+            extra => Decision::Start(RequiredSlots { shared, extra, fallback, probed_runner }),
         }
     }
 

@@ -17,6 +17,8 @@ pub enum PoolId {
     Agent(AgentName),
     /// The one slot of a project's folder, by the folder's key.
     Project(String),
+    /// The one attempt that shows whether a runner is back.
+    Probe(RunnerName),
 }
 
 impl PoolId {
@@ -26,6 +28,7 @@ impl PoolId {
             Self::Local => "slot".to_owned(),
             Self::Remote(runner) => format!("remote-{runner}"),
             Self::Agent(agent) => format!("agent-{agent}"),
+            Self::Probe(runner) => format!("probe-{runner}"),
             Self::Project(key) => key.clone(),
         }
     }
@@ -64,4 +67,8 @@ pub struct RequiredSlots {
     pub shared: SlotPool,
     /// The project's pool or the agent's, if either has a limit.
     pub extra: Option<SlotPool>,
+    /// The runner that the slots are for, if it is a fallback of the agent's own.
+    pub fallback: Option<RunnerName>,
+    /// The runner, if this request is the first to try it again.
+    pub probed_runner: Option<RunnerName>,
 }

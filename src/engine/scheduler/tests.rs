@@ -65,6 +65,10 @@ impl QueueView for FakeQueue {
         self.locked.contains(id)
     }
 
+    fn fallbacks<'a>(&'a self, _: &Attempt, _: &ResolvedRunner<'a>) -> Vec<ResolvedRunner<'a>> {
+        Vec::new()
+    }
+
     fn project_key(&self, _: &ResolvedRunner) -> Option<String> {
         self.project.clone()
     }

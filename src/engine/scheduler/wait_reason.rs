@@ -18,6 +18,10 @@ pub enum WaitReason {
     BreakerOpen { until: Timestamp },
     /// The runner needs a login or has no quota left, and a hold asks a person about it.
     RunnerPaused(RunnerName),
+    /// The runner has met a rate limit or an outage.
+    RunnerResting { until: Timestamp },
+    /// Another attempt goes first, to see whether the runner is back.
+    RunnerProbed(RunnerName),
     /// The budget has run out, and a person has been asked about it.
     OverBudget(BlockScope),
 
@@ -37,7 +41,7 @@ pub enum WaitReason {
     BackingOff,
     /// Another revision of the goal is running, and the two would write the same files.
     GoalBusy,
-    /// The agent's breaker has let one attempt through, and that attempt has not ended.
+    /// A breaker or a runner's rest has let one attempt through, and that has not ended.
     AwaitingProbe,
     /// The request's file may still be being written.
     FileIncomplete,
@@ -53,6 +57,8 @@ impl WaitReason {
                 | Self::RetryAt(_)
                 | Self::BreakerOpen { .. }
                 | Self::RunnerPaused(_)
+                | Self::RunnerResting { .. }
+                | Self::RunnerProbed(_)
                 | Self::OverBudget(_)
         )
     }

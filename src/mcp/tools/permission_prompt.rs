@@ -13,8 +13,6 @@ use crate::mcp::McpServer;
 use crate::mcp::command::SophieCommand;
 use crate::mcp::error::ToolError;
 
-/// The question expires after this long.
-const TIMEOUT: &str = "30m";
 /// The first of these that the tool's input has goes into the question's title.
 const SUBJECT_KEYS: [&str; 4] = ["command", "file_path", "url", "query"];
 const MAX_SUBJECT_CHARS: usize = 200;
@@ -45,7 +43,7 @@ pub async fn call(server: &McpServer, prompt: PermissionInput) -> PermissionOutp
     let text = question_text(&prompt, server.lang);
     let command = SophieCommand::new("ask")
         .switch("wait")
-        .flag("timeout", TIMEOUT)
+        .flag("permission", &permission_scope(&prompt, server.lang))
         .text_on_stdin(&text);
 
     let reason = match server.run::<AskOutput>(command).await {
@@ -62,6 +60,17 @@ pub async fn call(server: &McpServer, prompt: PermissionInput) -> PermissionOutp
     };
     let message = say!("ask.not_allowed", why = reason).text(server.lang);
     PermissionOutput::Deny { message }
+}
+
+/// Says what would be the same request: the same command, any edit of the same file, or else the
+/// same input.
+fn permission_scope(prompt: &PermissionInput, lang: Lang) -> String {
+    let (tool, input) = (prompt.tool_name.as_str(), &prompt.input);
+    match (tool, input["command"].as_str(), input["file_path"].as_str()) {
+        ("Bash", Some(command), _) => command.to_owned(),
+        ("Edit" | "Write", _, Some(path)) => say!("live.edits_of", path = path).text(lang),
+        _ => format!("{tool} {input}"),
+    }
 }
 
 /// A title that names the tool and what it would work on, and then the whole input as JSON.

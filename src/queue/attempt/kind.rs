@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::base::digest::Digest;
 use super::Attempt;
 use crate::base::id::{RequestId, TaskId};
 use crate::document::decision::DecisionState;
@@ -152,6 +153,14 @@ impl Attempt {
     pub fn asker(&self) -> Option<&RequestId> {
         match self.proposal()? {
             Proposal::Ask { asker, .. } => asker.as_ref(),
+            Proposal::Soul(_) => None,
+        }
+    }
+
+    /// For an agent's request to use a tool, returns what makes another request the same.
+    pub fn permission(&self) -> Option<&Digest> {
+        match self.proposal()? {
+            Proposal::Ask { permission, .. } => permission.as_ref(),
             Proposal::Soul(_) => None,
         }
     }

@@ -3,6 +3,7 @@
 
 use jiff::Timestamp;
 
+use crate::base::phrase::{Phrase, say};
 use super::Attempt;
 use crate::base::vocabulary::{ParsedWord, State};
 use crate::config::usage::Usage;
@@ -144,15 +145,27 @@ impl Attempt {
         self.supervisor_info()?.retry_at
     }
 
-    /// Returns the retry count that the next revision starts with. The count grows only when a
-    /// provider was unavailable, and goes back to 0 when no retry is due.
+    /// Whether its retry has to go on in its session, and may not start from the beginning.
+    pub fn must_be_resumed(&self) -> bool {
+        self.supervisor_info().is_some_and(|info| info.retry_resumes && info.retry_at.is_some())
+    }
+
+    /// Says so if a fallback has done the work.
+    pub fn fallback_phrase(&self) -> Option<Phrase> {
+        let info = self.supervisor_info()?;
+        let (runner, paused) = (info.runner.as_ref()?, info.in_place_of.as_ref()?);
+        Some(say!("live.in_place_of", runner = runner, paused = paused))
+    }
+
+    /// Returns the retry count that the next revision starts with. The count does not grow
+    /// while a retry only waits behind another attempt's hold, and goes back to 0 when no retry is due.
     pub fn next_retry_count(&self) -> u8 {
         let Some(info) = self.supervisor_info() else {
             return 0;
         };
         if info.retry_at.is_none() {
             0
-        } else if self.cause() == Some(FailureCause::Unavailable) {
+        } else if self.cause() == Some(FailureCause::Unavailable) || info.limit.is_some() {
             info.retries.saturating_add(1)
         } else {
             info.retries

@@ -185,6 +185,7 @@ impl Attempt {
         if self.risk() == Some(Risk::High) {
             warnings.push(say!("risky.high"));
         }
+        warnings.extend(self.fallback_phrase());
         if let Some(work) = self.project_work() {
             warnings.extend(work.risks());
         }

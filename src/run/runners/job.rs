@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::OutputListener;
+use futures_util::future::LocalBoxFuture;
+use tokio::process::ChildStdin;
+
+use super::{Operator, OutputListener};
 use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, Phrase};
 use crate::config::settings::{CommandLine, RunnerProgram};
@@ -33,6 +36,9 @@ pub struct RunnerJob<'a> {
     /// The request's inputs, and the earlier work that it revises.
     pub inputs: Vec<PathBuf>,
     pub resume_session: Option<&'a str>,
+    /// Whether the job only goes on with work that was cut short in that session.
+    pub is_continuation: bool,
+    pub operator: Option<Operator>,
     /// Whether the request is the whole prompt, and the model must answer it without tools.
     pub is_plain_call: bool,
     /// [`execute`](crate::run::execute::execute) sets this before the runner sees the job.
@@ -71,8 +77,10 @@ impl RunnerJob<'_> {
             program: program.name().to_owned(),
             args: Vec::new(),
         };
-        let configured_line = self.runner.settings.command.as_ref();
-        let line = configured_line.unwrap_or(&default_line);
+        self.command_in_working_dir(self.runner.settings.command.as_ref().unwrap_or(&default_line))
+    }
+
+    pub fn command_in_working_dir(&self, line: &CommandLine) -> Command {
         let mut command = workspace_command(self.workspace, line);
         command
             .current_dir(self.working_dir())
@@ -109,6 +117,9 @@ impl RunnerJob<'_> {
     }
 }
 
+/// Gets the worker's standard input. When it is over, so is the worker's job.
+pub type Dialogue = Box<dyn FnOnce(ChildStdin) -> LocalBoxFuture<'static, ()>>;
+
 /// How to start a worker and read its output.
 pub struct LaunchSpec {
     pub command: Command,
@@ -116,6 +127,8 @@ pub struct LaunchSpec {
     pub prompt: String,
     /// `None` if the command has the prompt in an argument or a file.
     pub stdin: Option<String>,
+    /// For a program that is spoken to while it runs. It takes the place of `stdin`.
+    pub dialogue: Option<Dialogue>,
     pub listener: Box<dyn OutputListener>,
     /// What a person should know about how the worker was started.
     pub notices: Vec<Phrase>,
@@ -127,6 +140,7 @@ impl LaunchSpec {
         Self {
             command,
             stdin: Some(prompt.clone()),
+            dialogue: None,
             prompt,
             listener: Box::new(listener),
             notices: Vec::new(),

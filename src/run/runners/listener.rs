@@ -8,6 +8,8 @@ use std::{fs, io, mem};
 
 use serde_json::Value;
 
+use crate::base::phrase::{Lang, say};
+use crate::queue::activity::Activity;
 use super::RunnerFailure;
 use crate::base::ansi::strip_colour_codes;
 use crate::base::read::MAX_DOCUMENT_BYTES;
@@ -22,6 +24,8 @@ const MAX_LINE_BYTES: usize = 6 * MAX_DOCUMENT_BYTES as usize;
 const MAX_NOTICES: usize = 10;
 const MAX_NOTICE_CHARS: usize = 300;
 const MAX_LOG_LINE_CHARS: usize = 200;
+const MAX_OUTPUT_LINES: usize = 200;
+const MAX_OUTPUT_LINE_CHARS: usize = 1000;
 const DIAGNOSTIC_TAIL_BYTES: usize = 16 << 10;
 
 pub trait OutputListener {
@@ -31,6 +35,16 @@ pub trait OutputListener {
     /// Returns new text for the log, from a program that reports its progress somewhere else.
     fn poll_progress(&mut self) -> String {
         String::new()
+    }
+
+    /// Returns what the agent is doing, if the program tells.
+    fn activity(&self) -> Option<Activity> {
+        None
+    }
+
+    /// Asks the program to end its turn. Returns `false` if only a signal can do that.
+    fn ask_to_stop(&mut self) -> bool {
+        false
     }
 
     /// `stop_cause` says why Sophie stopped the worker, if it did.
@@ -121,6 +135,10 @@ pub trait EventParser {
     /// Takes one event, and returns what the log should show of it.
     fn event(&mut self, event: &Value) -> String;
 
+    fn activity(&self) -> Option<Activity> {
+        None
+    }
+
     /// `diagnostics` is the end of what the program printed besides its events.
     fn outcome(self, exit: WorkerExit, diagnostics: &str) -> RunOutcome;
 }
@@ -159,6 +177,10 @@ impl<T: EventParser> OutputListener for JsonLinesListener<T> {
             }
         }
         log_text.into_bytes()
+    }
+
+    fn activity(&self) -> Option<Activity> {
+        self.parser.activity()
     }
 
     fn into_outcome(mut self: Box<Self>, exit: WorkerExit, _: Option<FailureCause>) -> RunOutcome {
@@ -229,6 +251,41 @@ pub fn format_log_line(mark: char, text: &str) -> String {
     let first_line = truncate_chars(lines.next().unwrap_or_default(), MAX_LOG_LINE_CHARS);
     let ellipsis = if lines.next().is_some() { " …" } else { "" };
     format!("{mark} {first_line}{ellipsis}\n")
+}
+
+/// How a tool call has ended.
+pub struct ToolResult<'a> {
+    pub output: &'a str,
+    pub exit_code: Option<i64>,
+    pub has_failed: bool,
+    /// The output is a file that was only read, so the log just says how long it is.
+    pub is_file_text: bool,
+}
+
+impl ToolResult<'_> {
+    /// Returns the output, indented, and then a line with the exit. A long output keeps its start,
+    /// since a secret of several lines is recognised by its first.
+    pub fn log_text(&self, lang: Lang) -> String {
+        let line_count = self.output.trim_end().lines().count();
+        if self.is_file_text && !self.has_failed {
+            return format_log_line('✓', &say!("live.lines", n = line_count).text(lang));
+        }
+        let mut text = String::new();
+        for line in self.output.trim_end().lines().take(MAX_OUTPUT_LINES) {
+            text += &format!("    {}\n", truncate_chars(line, MAX_OUTPUT_LINE_CHARS));
+        }
+        if line_count > MAX_OUTPUT_LINES {
+            let more = say!("live.more_lines", n = line_count - MAX_OUTPUT_LINES);
+            text += &format!("    {}\n", more.text(lang));
+        }
+        let ending = match self.exit_code {
+            Some(code) => say!("exit.code", code = code.to_string()),
+            None if self.has_failed => say!("live.failed"),
+            None => say!("live.done"),
+        };
+        let mark = if self.has_failed { '✗' } else { '✓' };
+        text + &format_log_line(mark, &ending.text(lang))
+    }
 }
 
 /// Treats a usage of 0 tokens as unknown. The programs report 0 when they have no figures, and a

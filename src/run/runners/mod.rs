@@ -12,6 +12,7 @@
 //! - [`prompt`] writes what a model is told.
 //! - [`replies`] builds one answer from a model's messages.
 //! - [`endings`] tells whether a turn ended whole, and [`failure`] why a run failed.
+//! - [`operator`] asks a person for a permission, and brings their messages.
 //! - [`executable`] finds programs, Sophie's own binary among them.
 //!
 //! `docs/architecture.md` says how to add a kind of runner.
@@ -28,22 +29,27 @@ mod hermes;
 mod job;
 mod listener;
 pub mod manual;
+mod operator;
 mod prompt;
 mod remote;
 mod replies;
 
 use std::path::{Path, PathBuf};
 
+use crate::base::id::{GoalId, RunnerName};
+use crate::workspace::Workspace;
+use super::project::is_code_project;
 use crate::base::phrase::Phrase;
-use crate::config::settings::RunnerProgram;
+use crate::config::settings::{CommandLine, RunnerProgram};
 use crate::queue::attempt::Attempt;
 use crate::workspace::config::Config;
-use crate::workspace::runner_choice::{self, ResolvedRunner, RunnerKind};
+use crate::workspace::runner_choice::{self, MAX_FALLBACKS, ResolvedRunner, RunnerKind};
 
 pub use command::PlainListener;
 pub use executable::{find_executable, self_command_in_workspace};
 pub use failure::RunnerFailure;
-pub use job::{LaunchSpec, RunnerJob};
+pub use job::{Dialogue, LaunchSpec, RunnerJob};
+pub use operator::Operator;
 pub use listener::{OutputListener, OutputStream, RunOutcome};
 pub use prompt::{build_chat_prompt, bullet_section, prompt_lang, visible_files_in};
 
@@ -60,14 +66,24 @@ pub trait Runner {
         true
     }
 
-    /// Returns the folder in which the program keeps its sessions and its login. The sandbox
-    /// creates it and lets the worker write to it.
-    fn state_dir(&self, _runner: &ResolvedRunner) -> Option<PathBuf> {
+    /// Whether the worker can be given a message between two turns.
+    fn takes_messages(&self) -> bool {
+        false
+    }
+
+    /// Returns the command of a runner whose settings have none, if that is not its kind's name.
+    fn default_command(&self, _runner: &ResolvedRunner) -> Option<Result<CommandLine, Phrase>> {
         None
     }
 
-    /// Returns a file outside [`Self::state_dir`] that the program also writes, if it exists.
-    fn state_file(&self) -> Option<PathBuf> {
+    /// Returns the folders in which the program keeps its sessions and its login. The sandbox
+    /// creates them and lets the worker write to them.
+    fn state_dirs(&self, _runner: &ResolvedRunner) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Returns a file outside [`Self::state_dirs`] that the program also writes, if it exists.
+    fn state_file(&self, _runner: &ResolvedRunner) -> Option<PathBuf> {
         None
     }
 
@@ -119,4 +135,48 @@ pub fn resolve_for_attempt<'a>(
         runner_choice::resolve_for_agent(config, agent.as_ref())
     };
     Some(runner)
+}
+
+/// Returns the runners that may take the attempt while `runner` cannot, the first choice first.
+pub fn fallbacks_for<'a>(
+    workspace: &Workspace,
+    config: &'a Config,
+    attempt: &Attempt,
+    runner: &ResolvedRunner<'a>,
+) -> Vec<ResolvedRunner<'a>> {
+    let mut fallbacks: Vec<ResolvedRunner> = Vec::new();
+    let mut next = runner.settings.fallback.as_ref();
+    if next.is_none() || is_runner_test(attempt, &runner.name) {
+        return fallbacks;
+    }
+    while let Some(name) = next
+        && fallbacks.len() < MAX_FALLBACKS
+        && let Ok(mut fallback) = runner_choice::resolve_by_name(config, name, runner.agent.as_ref())
+        && fallback.name != runner.name
+    {
+        next = fallback.settings.fallback.as_ref();
+        // A profile is one program's own, and means nothing to another.
+        fallback.uses_profile = fallback.kind == runner.kind;
+        fallbacks.push(fallback);
+    }
+    if runner.project.is_some_and(|project| is_code_project(workspace, config, project)) {
+        fallbacks.retain(|fallback| for_kind(fallback.kind).has_tools() && !fallback.is_remote());
+    }
+    fallbacks
+}
+
+/// Returns the goal of the requests that only test whether this runner works again.
+pub fn runner_test_goal(runner: &RunnerName) -> Result<GoalId, Phrase> {
+    GoalId::new(&format!("runner-test-{runner}"))
+}
+
+pub fn is_runner_test(attempt: &Attempt, runner: &RunnerName) -> bool {
+    attempt.goal.strip_prefix("runner-test-") == Some(runner)
+}
+
+/// Whether the runner that has the running attempt can pass a message on to its agent.
+pub fn takes_messages(config: &Config, attempt: &Attempt) -> bool {
+    let name = attempt.supervisor_info().and_then(|info| info.runner.as_ref());
+    let runner = name.and_then(|name| runner_choice::resolve_by_name(config, name, None).ok());
+    runner.is_some_and(|runner| for_kind(runner.kind).takes_messages())
 }

@@ -86,7 +86,9 @@ fn workplace_notes(job: &RunnerJob) -> Vec<Phrase> {
     }
     let artifacts_dir = job.artifacts_dir.display();
     notes.push(say!("prompt.artifacts", folder = artifacts_dir));
-    if job.resume_session.is_some() {
+    if job.is_continuation {
+        notes.push(say!("live.interrupted"));
+    } else if job.resume_session.is_some() {
         notes.push(say!("prompt.resumed"));
     }
     notes.push(say!("prompt.alone"));

@@ -167,11 +167,11 @@ fn required_paths(job: &RunnerJob) -> Result<Vec<PathBuf>, Phrase> {
     paths.extend_from_slice(&job.writable);
 
     let program = runners::for_kind(job.runner.kind);
-    if let Some(state_dir) = program.state_dir(job.runner) {
+    for state_dir in program.state_dirs(job.runner) {
         commit::ensure_dir(&state_dir).map_err(|error| error.cause)?;
         paths.push(state_dir);
     }
-    if let Some(state_file) = program.state_file()
+    if let Some(state_file) = program.state_file(job.runner)
         && state_file.is_file()
     {
         paths.push(state_file);

@@ -39,6 +39,16 @@ pub(super) fn diagnose_runner(ctx: &Context, name: &RunnerName) -> Vec<Finding> 
         )));
     }
 
+    if let Some(fallback) = &runner.settings.fallback {
+        match runner_choice::resolve_by_name(&ctx.config, fallback, None) {
+            Ok(fallback) if fallback.name == runner.name => {
+                faults.push(Finding::failed(say!("live.own_fallback", runner = name)));
+            }
+            Ok(_) => {}
+            Err(error) => faults.push(Finding::failed(error)),
+        }
+    }
+
     if runner.sandboxed {
         description = say!("doctor.sandboxed", what = description);
     }
@@ -79,6 +89,16 @@ fn check_runner_kind(
             faults.extend(command_faults(workspace, line));
             Phrase::verbatim(line)
         }
+        (kind, None) if let Some(default) = runners::for_kind(kind).default_command(runner) => match default {
+            Ok(line) => {
+                faults.extend(command_faults(workspace, &line));
+                Phrase::verbatim(line)
+            }
+            Err(error) => {
+                faults.push(Finding::failed(error));
+                describe_runner(runner)
+            }
+        },
         (RunnerKind::Program(program), None) => {
             faults.extend(program_faults(workspace, program.name()));
             let mut version = String::new();

@@ -1,6 +1,7 @@
 //! The context section of a brief: what the contract and the operator have said that bears on the
 //! step, besides its terms.
 
+use crate::queue::messages::Mailbox;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::document::guard::StopCondition;
@@ -31,6 +32,13 @@ pub fn context_lines(ctx: &Context, task: &Task, step: &Step) -> Vec<String> {
     }
     phrases.extend(project_phrases(ctx, task, step));
     phrases.extend(decision_phrases(task));
+    for attempt in task.attempts() {
+        for message in Mailbox::of(&ctx.workspace, &attempt.id).messages() {
+            if message.delivered {
+                phrases.push(say!("brief.note", note = message.text));
+            }
+        }
+    }
 
     let lang = contract.lang();
     let mut lines = contract.context.clone();

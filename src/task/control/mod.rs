@@ -6,6 +6,7 @@
 
 mod register;
 mod revert;
+mod say;
 mod subprocess;
 mod switches;
 
@@ -16,6 +17,7 @@ use crate::queue::attempt::Attempt;
 
 pub use register::{register_request, retry_attempt};
 pub use revert::revert_left_changes;
+pub use say::{send_as_next_revision, send_message};
 pub use subprocess::{supervise_request, write_rule_based_response};
 pub use switches::{set_dispatch_paused, set_workspace_trusted};
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use rustix::process::getppid;
 
+use crate::base::id::RunnerName;
 use crate::base::commit;
 use crate::base::error::{Error, Result};
 use crate::base::phrase::say;
@@ -15,13 +16,14 @@ use crate::queue::context::Context;
 use crate::run::supervisor;
 
 /// Runs this process as the supervisor of one request.
-pub fn supervise_request(ctx: &Context, request: &Path) -> Result<()> {
+pub fn supervise_request(ctx: &Context, request: &Path, fallback: Option<&RunnerName>) -> Result<()> {
     let dispatcher = getppid();
     let context_pack = |attempt: &Attempt, text: &str| prepare_context_pack(ctx, attempt, text);
     supervisor::supervise(
         &ctx.workspace,
         &ctx.config,
         request,
+        fallback,
         ctx.lang,
         &context_pack,
     )?;

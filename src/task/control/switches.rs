@@ -2,13 +2,14 @@
 
 use jiff::Timestamp;
 
+use crate::run::retry;
 use crate::base::commit;
 use crate::base::error::Result;
 use crate::queue::context::{Context, require_person};
 use crate::workspace::personal;
 
 /// While dispatch is paused, no dispatcher starts anything, and running work goes on. Anyone may
-/// pause, but only a person may resume.
+/// pause, but only a person may resume, which also ends the rests of runners.
 pub fn set_dispatch_paused(ctx: &Context, paused: bool) -> Result<()> {
     let flag = ctx.workspace.abs(ctx.workspace.pause_flag_file());
     if paused {
@@ -16,6 +17,7 @@ pub fn set_dispatch_paused(ctx: &Context, paused: bool) -> Result<()> {
     } else {
         require_person()?;
         commit::remove_if_present(&flag)?;
+        retry::end_rests(ctx)?;
     }
     Ok(())
 }

@@ -17,7 +17,7 @@ pub mod amend;
 mod by_model;
 mod defaults;
 mod due_date;
-mod guards;
+pub mod guards;
 pub(super) mod input_scan;
 mod precheck;
 mod routing;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::LiveDetail;
 use super::risk_lines;
 use crate::base::digest::{Digest, ManifestChange, ManifestRole};
 use crate::base::id::HoldId;
@@ -39,6 +40,8 @@ pub struct ShowJson<'a> {
     evidence: Option<EvidenceJson<'a>>,
     archive: Option<&'a ArchiveCheckRecord>,
     project: Option<ProjectJson<'a>>,
+    #[serde(flatten)]
+    live: &'a LiveDetail,
     records: Vec<&'a Arc<HoldRecord>>,
     forged: Vec<ForgedDecisionJson>,
     request: Option<&'a str>,
@@ -46,9 +49,10 @@ pub struct ShowJson<'a> {
 }
 
 impl<'a> ShowJson<'a> {
-    pub fn new(
+    pub(super) fn new(
         detail: &'a AttemptDetail,
         evidence: Option<&'a AttemptEvidence>,
+        live: &'a LiveDetail,
         lang: Lang,
     ) -> Self {
         let attempt = &detail.item.attempt;
@@ -71,6 +75,7 @@ impl<'a> ShowJson<'a> {
                 check_output: &detail.check_output,
                 landing: detail.landing.as_ref(),
             }),
+            live,
             records: attempt.hold_records(),
             forged: forged_decisions(attempt),
             request: detail.bundle.text(ManifestRole::Request),

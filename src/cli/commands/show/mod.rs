@@ -5,7 +5,11 @@
 mod json;
 mod text;
 
+use serde::Serialize;
+
 use self::json::ShowJson;
+use crate::queue::activity::{Activity, load_activity};
+use crate::queue::messages::{Mailbox, Message};
 use crate::base::error::Result;
 use crate::base::phrase::Lang;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
@@ -15,16 +19,27 @@ use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::memory::reader::require_readable;
 use crate::queue::context::Context;
 
+/// What the agent has reported while it ran, and what it has been told meanwhile.
+#[derive(Serialize)]
+struct LiveDetail {
+    activity: Option<Activity>,
+    messages: Vec<Message>,
+}
+
 pub fn run(ctx: &Context, args: IdArg, out: CliOutput) -> Result<CommandOutcome> {
     let item = ctx.queue().resolve(&args.id)?;
     require_readable(ctx, &item.attempt)?;
     let detail = load_detail(ctx, &item.attempt)?;
     let evidence = load_evidence(ctx, &detail);
+    let live = LiveDetail {
+        activity: load_activity(&ctx.workspace, &item.attempt.id),
+        messages: Mailbox::of(&ctx.workspace, &item.attempt.id).messages(),
+    };
 
     if out.json {
-        out.print_json(&ShowJson::new(&detail, evidence.as_ref(), out.lang))?;
+        out.print_json(&ShowJson::new(&detail, evidence.as_ref(), &live, out.lang))?;
     } else {
-        let page = text::render(&detail, evidence.as_ref(), out.lang);
+        let page = text::render(&detail, evidence.as_ref(), &live, out.lang);
         out.write(|stdout| stdout.write_all(page.as_bytes()))?;
     }
     Ok(CommandOutcome::Yes)

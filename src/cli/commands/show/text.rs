@@ -2,7 +2,9 @@
 
 use jiff::tz::TimeZone;
 
-use super::risk_lines;
+use crate::queue::activity::Activity;
+use crate::queue::messages::Message;
+use super::{LiveDetail, risk_lines};
 use crate::base::digest::{ManifestChange, ManifestRole};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::{escape_for_terminal, escape_for_terminal_line, last_lines};
@@ -24,12 +26,16 @@ struct Section {
 }
 
 /// Returns the whole page, escaped for the terminal. A section with no lines is left out.
-pub fn render(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>, lang: Lang) -> String {
+pub(super) fn render(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>, live: &LiveDetail, lang: Lang) -> String {
     let attempt = &detail.item.attempt;
     let mut sections = Vec::new();
     if let Some(hold) = &detail.item.hold {
         sections.push(hold_section(hold, lang));
     }
+    if attempt.is_in_progress() && let Some(activity) = &live.activity {
+        sections.push(activity_section(activity, lang));
+    }
+    sections.push(messages_section(&live.messages));
     sections.push(changes_section(detail, lang));
     sections.push(check_section(detail, lang));
     if let Some(evidence) = evidence {
@@ -69,6 +75,29 @@ fn hold_section(hold: &Hold, lang: Lang) -> Section {
     Section {
         title,
         lines: to_lines(&phrases, lang),
+    }
+}
+
+fn activity_section(activity: &Activity, lang: Lang) -> Section {
+    let mut lines = Vec::from_iter(activity.tool.iter().map(|tool| format!("→ {tool}")));
+    for step in &activity.plan {
+        lines.push(format!("{} {}", step.status.symbol(), step.text));
+    }
+    lines.extend(to_lines(&activity.facts(), lang));
+    Section {
+        title: say!("live.title"),
+        lines: lines.iter().map(|line| escape_for_terminal_line(line)).collect(),
+    }
+}
+
+fn messages_section(messages: &[Message]) -> Section {
+    let line = |message: &Message| {
+        let mark = if message.delivered { '✓' } else { '·' };
+        escape_for_terminal_line(&format!("{mark} {}: {}", message.by, message.text))
+    };
+    Section {
+        title: say!("live.messages"),
+        lines: messages.iter().map(line).collect(),
     }
 }
 

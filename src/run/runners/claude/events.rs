@@ -6,8 +6,11 @@
 
 use std::mem;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
+use super::progress::ClaudeProgress;
+use crate::queue::activity::Activity;
 use super::usage;
 use crate::base::phrase::{Lang, say};
 use crate::base::read::MAX_DOCUMENT_BYTES;
@@ -55,6 +58,9 @@ pub struct ClaudeEventParser {
     results: Vec<Value>,
     /// The description of a task that still runs in the background.
     background_task: Option<String>,
+    progress: ClaudeProgress,
+    /// When the limit ends that has last turned a call away.
+    limit_ends_at: Option<Timestamp>,
 }
 
 impl EventParser for ClaudeEventParser {
@@ -66,6 +72,14 @@ impl EventParser for ClaudeEventParser {
             "system" => self.on_system_event(event),
             "assistant" => self.on_assistant_event(event),
             "user" => self.on_user_event(event),
+            "rate_limit_event" => {
+                let info = &event["rate_limit_info"];
+                if info["status"] == "rejected" {
+                    let seconds = info["resetsAt"].as_i64();
+                    self.limit_ends_at = seconds.and_then(|at| Timestamp::from_second(at).ok());
+                }
+                String::new()
+            }
             "result" => {
                 self.end_reply();
                 self.is_in_turn = false;
@@ -76,9 +90,14 @@ impl EventParser for ClaudeEventParser {
         }
     }
 
+    fn activity(&self) -> Option<Activity> {
+        Some(self.progress.activity.clone())
+    }
+
     fn outcome(mut self, exit: WorkerExit, diagnostics: &str) -> RunOutcome {
         self.end_reply();
         let Some(last_result) = self.results.last() else {
+            self.outcome.usage = self.progress.activity.usage;
             self.outcome.failure = RunnerFailure::from_silent_exit(exit, diagnostics);
             self.outcome.is_session_gone = self.is_session_gone(diagnostics);
             return self.outcome;
@@ -103,7 +122,7 @@ impl EventParser for ClaudeEventParser {
             Some(failure) => self.outcome.is_session_gone = self.is_session_gone(&failure.message),
         }
         self.outcome.is_complete = failure.is_none();
-        self.outcome.failure = failure;
+        self.outcome.failure = failure.map(|failure| failure.with_end_time(self.limit_ends_at));
         self.outcome
     }
 }
@@ -146,6 +165,8 @@ impl ClaudeEventParser {
             self.add_model_message(message);
         }
 
+        self.progress.on_message(message);
+
         let mut log_text = String::new();
         for block in items(&message["content"]) {
             if block["type"] == "text" {
@@ -155,6 +176,7 @@ impl ClaudeEventParser {
                 self.outcome.has_used_tools = true;
                 let call = describe_tool_call(&block["name"], &block["input"]);
                 log_text += &format_log_line('→', &call);
+                self.progress.on_tool_use(block, call);
             }
         }
         log_text
@@ -173,8 +195,8 @@ impl ClaudeEventParser {
         }
         items(&event["message"]["content"])
             .iter()
-            .filter(|block| block["is_error"] == true)
-            .map(|block| format_log_line('✗', str_or_empty(&block["content"])))
+            .filter(|block| block["type"] == "tool_result")
+            .map(|block| self.progress.on_tool_result(block, self.lang))
             .collect()
     }
 

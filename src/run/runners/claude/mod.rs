@@ -1,6 +1,7 @@
 //! Claude Code: `claude -p`. This file starts it, and [`events`] reads what it prints.
 
 mod events;
+mod progress;
 mod usage;
 
 use std::env;
@@ -69,11 +70,11 @@ impl Runner for ClaudeRunner {
         Ok(LaunchSpec::new(command, prompt, listener))
     }
 
-    fn state_dir(&self, _: &ResolvedRunner) -> Option<PathBuf> {
-        agent_homes::claude_home()
+    fn state_dirs(&self, _: &ResolvedRunner) -> Vec<PathBuf> {
+        Vec::from_iter(agent_homes::claude_home())
     }
 
-    fn state_file(&self) -> Option<PathBuf> {
+    fn state_file(&self, _: &ResolvedRunner) -> Option<PathBuf> {
         Some(env::home_dir()?.join(".claude.json"))
     }
 

@@ -41,6 +41,11 @@ pub fn session_usage(last_result: &Value) -> Usage {
     usage
 }
 
+/// Returns the tokens of one message of the model.
+pub fn message_tokens(message: &Value) -> Usage {
+    parse_tokens(&message["usage"], &USAGE_KEYS)
+}
+
 fn turn_tokens(result: &Value) -> Usage {
     if let Some(table) = result.get("model_usage_since_last_result") {
         return sum_over_models(table);

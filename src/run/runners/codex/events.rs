@@ -8,6 +8,8 @@ use std::mem;
 
 use serde_json::Value;
 
+use crate::queue::activity::{Activity, AgentStepStatus};
+use crate::config::usage::Usage;
 use super::refusal::FinishedCommand;
 use super::rollout;
 use crate::base::phrase::{Lang, say};
@@ -15,7 +17,7 @@ use crate::queue::state::{FailureCause, WorkerExit};
 use crate::run::runners::endings::{TURN_ENDINGS, unfinished_work_failure};
 use crate::run::runners::failure::RUNNER_WORDS;
 use crate::run::runners::listener::{
-    EventParser, discard_zero_usage, format_log_line, str_or_empty,
+    EventParser, ToolResult, discard_zero_usage, format_log_line, str_or_empty,
 };
 use crate::run::runners::replies::AnswerBuilder;
 use crate::run::runners::{RunOutcome, RunnerFailure};
@@ -34,6 +36,9 @@ pub struct CodexEventParser {
     running_tools: BTreeMap<String, String>,
     /// The thread ids of the subagents whose results the agent has not seen.
     awaited_subagents: Vec<String>,
+    activity: Activity,
+    /// What the thread had used before this run.
+    earlier_tokens: Usage,
 }
 
 impl EventParser for CodexEventParser {
@@ -41,6 +46,7 @@ impl EventParser for CodexEventParser {
         match str_or_empty(&event["type"]) {
             "thread.started" => return self.on_thread_started(&event["thread_id"]),
             "item.started" => return self.on_item_started(&event["item"]),
+            "item.updated" => self.update_plan(&event["item"]),
             "item.completed" => return self.on_item_completed(&event["item"]),
             "error" => return format_log_line('!', str_or_empty(&event["message"])),
             "turn.started" => self.outcome.is_complete = false,
@@ -57,6 +63,10 @@ impl EventParser for CodexEventParser {
             _ => {}
         }
         String::new()
+    }
+
+    fn activity(&self) -> Option<Activity> {
+        Some(self.activity.clone())
     }
 
     fn outcome(mut self, exit: WorkerExit, diagnostics: &str) -> RunOutcome {
@@ -84,10 +94,11 @@ impl EventParser for CodexEventParser {
 
 // Each `on_` method returns what the log should show of its event.
 impl CodexEventParser {
-    pub fn new(lang: Lang, rollout_start: u64) -> Self {
+    pub fn new(lang: Lang, resumed_thread: Option<&str>) -> Self {
         Self {
             lang,
-            rollout_start,
+            rollout_start: resumed_thread.map_or(0, rollout::rollout_size),
+            earlier_tokens: resumed_thread.map(rollout::latest_tokens).unwrap_or_default(),
             ..Self::default()
         }
     }
@@ -99,6 +110,7 @@ impl CodexEventParser {
     }
 
     fn on_item_started(&mut self, item: &Value) -> String {
+        self.update_plan(item);
         let field = |key: &str| str_or_empty(&item[key]);
         if is_tool_call(item) {
             self.track_tool_call(item);
@@ -111,7 +123,36 @@ impl CodexEventParser {
             "collab_tool_call" => format!("{} {}", field("tool"), field("prompt")),
             _ => return String::new(),
         };
+        self.activity.start_tool(&description);
+        self.update_tokens();
         format_log_line('→', &description)
+    }
+
+    fn update_plan(&mut self, item: &Value) {
+        if item["type"] != "todo_list" {
+            return;
+        }
+        // Codex only says which steps are done, so the first of the others is the one under way.
+        let mut next_status = AgentStepStatus::InProgress;
+        let steps = item["items"].as_array().into_iter().flatten().map(|step| {
+            let status = if step["completed"] == true {
+                AgentStepStatus::Completed
+            } else {
+                mem::replace(&mut next_status, AgentStepStatus::Pending)
+            };
+            (str_or_empty(&step["text"]), status)
+        });
+        self.activity.set_plan(steps);
+    }
+
+    /// The events have no figures until the turn ends, but the rollout has.
+    fn update_tokens(&mut self) {
+        if let Some(thread_id) = &self.outcome.session_id {
+            let tokens = rollout::latest_tokens(thread_id);
+            if tokens != self.earlier_tokens {
+                self.activity.usage = discard_zero_usage(tokens.since(self.earlier_tokens));
+            }
+        }
     }
 
     fn on_item_completed(&mut self, item: &Value) -> String {
@@ -119,26 +160,52 @@ impl CodexEventParser {
         if is_tool_call(item) {
             self.track_tool_call(item);
             self.running_tools.remove(field("id"));
+            self.activity.tool = None;
+            self.update_tokens();
         }
+        self.update_plan(item);
         match field("type") {
             "agent_message" => {
                 self.add_message(field("text"), field("phase"));
                 format!("{}\n", field("text"))
             }
             "error" => format_log_line('!', field("message")),
-            "command_execution" if item["exit_code"] != 0 => {
+            "command_execution" => {
                 let command = FinishedCommand {
                     command: field("command"),
                     output: field("aggregated_output"),
-                    has_failed: true,
+                    has_failed: item["exit_code"] != 0,
                 };
-                command.record_refusals(&mut self.outcome, self.lang);
-                format_log_line('✗', command.output)
+                if command.has_failed {
+                    command.record_refusals(&mut self.outcome, self.lang);
+                }
+                let result = ToolResult {
+                    output: command.output,
+                    exit_code: item["exit_code"].as_i64(),
+                    has_failed: command.has_failed,
+                    is_file_text: false,
+                };
+                result.log_text(self.lang)
             }
-            "file_change" => file_change_log_lines(item),
+            "file_change" => self.on_file_change(item),
             "web_search" => format_log_line('→', field("query")),
             _ => String::new(),
         }
+    }
+
+    fn on_file_change(&mut self, item: &Value) -> String {
+        let has_failed = item["status"] == "failed";
+        let mark = if has_failed { '✗' } else { '→' };
+        let mut log_text = String::new();
+        for change in item["changes"].as_array().into_iter().flatten() {
+            let kind = str_or_empty(&change["kind"]);
+            let path = str_or_empty(&change["path"]);
+            log_text += &format_log_line(mark, &format!("{kind} {path}"));
+            if !has_failed {
+                self.activity.add_file(path);
+            }
+        }
+        log_text
     }
 
     fn add_message(&mut self, text: &str, phase: &str) {
@@ -231,19 +298,4 @@ fn turn_failure(message: &str) -> RunnerFailure {
     } else {
         RunnerFailure::from_provider_error(None, message)
     }
-}
-
-fn file_change_log_lines(item: &Value) -> String {
-    let mark = if item["status"] == "failed" {
-        '✗'
-    } else {
-        '→'
-    };
-    let mut log_text = String::new();
-    for change in item["changes"].as_array().into_iter().flatten() {
-        let kind = str_or_empty(&change["kind"]);
-        let path = str_or_empty(&change["path"]);
-        log_text += &format_log_line(mark, &format!("{kind} {path}"));
-    }
-    log_text
 }

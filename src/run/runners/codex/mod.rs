@@ -77,8 +77,7 @@ impl Runner for CodexRunner {
         // The prompt comes on standard input.
         command.arg("-");
 
-        let rollout_start = job.resume_session.map_or(0, rollout::rollout_size);
-        let listener = JsonLinesListener::new(CodexEventParser::new(job.lang, rollout_start));
+        let listener = JsonLinesListener::new(CodexEventParser::new(job.lang, job.resume_session));
         let mut launch = LaunchSpec::new(command, prompt::build_agent_prompt(job), listener);
         if launch.prompt.chars().count() > MAX_PROMPT_CHARS {
             let (short_prompt, notice) = prompt::write_prompt_file(job, &launch.prompt)?;
@@ -88,8 +87,8 @@ impl Runner for CodexRunner {
         Ok(launch)
     }
 
-    fn state_dir(&self, _: &ResolvedRunner) -> Option<PathBuf> {
-        agent_homes::codex_home()
+    fn state_dirs(&self, _: &ResolvedRunner) -> Vec<PathBuf> {
+        Vec::from_iter(agent_homes::codex_home())
     }
 
     fn needs_price(&self) -> bool {

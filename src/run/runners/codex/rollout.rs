@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use crate::queue::attempt_log::read_log_tail;
 use super::refusal::{self, FinishedCommand};
 use crate::base::phrase::Lang;
 use crate::base::read;
@@ -20,6 +21,7 @@ use crate::run::runners::listener::str_or_empty;
 
 /// The tool that starts a subagent.
 pub const SPAWN_TOOL: &str = "spawn_agent";
+const TAIL_BYTES: u64 = 1 << 20;
 const MAX_SUBAGENTS: usize = 200;
 /// A rollout lies at `sessions/YEAR/MONTH/DAY/FILE`.
 const ROLLOUT_DEPTH: usize = 4;
@@ -85,6 +87,21 @@ pub fn parse_tokens(counts: &Value) -> Usage {
         cached_tokens: counts["cached_input_tokens"].as_u64(),
         ..Usage::from_json(|key| counts.get(key))
     }
+}
+
+/// Returns the thread's total so far, from the last count near the end of its rollout.
+pub fn latest_tokens(thread_id: &str) -> Usage {
+    let files = Vec::from_iter(find_rollout_file(thread_id));
+    let (tail, _) = read_log_tail(&files, TAIL_BYTES);
+    for line in String::from_utf8_lossy(&tail).lines().rev() {
+        if line.contains("total_token_usage")
+            && let Ok(record) = serde_json::from_str::<Value>(line)
+            && let Some(counts) = record.pointer("/payload/info/total_token_usage")
+        {
+            return parse_tokens(counts);
+        }
+    }
+    Usage::default()
 }
 
 fn find_rollout_file(thread_id: &str) -> Option<PathBuf> {

@@ -5,6 +5,7 @@
 //! call to a model, and [`words`] loads the phrases by which the programs' errors are recognised.
 
 mod provider;
+mod reset_time;
 mod words;
 
 use crate::base::text::truncate_chars;

@@ -1,15 +1,17 @@
 //! Finds the cause of a model provider's error, whichever runner made the call.
 //!
 //! A fault of one request is `api_error`, and holds that request alone. A fault that passes is
-//! `unavailable`, and is retried. Only a fault that every request would meet, `login` or `quota`,
-//! pauses the runner.
+//! `unavailable`. One that lasts is `login` or `quota`, and needs a person unless it is an allowance
+//! that comes back by itself.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use jiff::{Timestamp, ZonedDateTime};
 use regex::Regex;
 use serde::Deserialize;
 
+use super::reset_time::parse_reset_time;
 use super::{PhraseMatcher, RUNNER_WORDS, RunnerFailure};
 use crate::base::assets::parse_embedded_toml;
 use crate::base::time;
@@ -31,6 +33,8 @@ struct ProviderErrorWords {
     short_limit: PhraseMatcher,
     long_limit: PhraseMatcher,
     spent: PhraseMatcher,
+    renewed: PhraseMatcher,
+    needs_payment: PhraseMatcher,
     either_limit: PhraseMatcher,
     rate_limit: PhraseMatcher,
     account: PhraseMatcher,
@@ -42,7 +46,7 @@ static WORDS: LazyLock<ProviderErrorWords> =
 
 /// Matches `Retry-After: 20 s`, `try again in 1m30.5s` and `retry after 6 seconds`.
 static WAIT_PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let lead_in = "retry[- ]after:?|retry in|try again in|try again after";
+    let lead_in = "retry[- ]after:?|retry in|try again in|try again after|resets? in|resets? after";
     let amount =
         r"\d+(?:\.\d+)? ?(?:ms|milliseconds?|seconds?|secs?|minutes?|mins?|hours?|days?|[smhd])";
     Regex::new(&format!(r"(?i)(?:{lead_in}) ((?:{amount} ?)+)\b")).ok()
@@ -68,6 +72,38 @@ impl RunnerFailure {
     /// Returns how long the provider has asked its caller to wait.
     pub fn retry_after(&self) -> Option<Duration> {
         parse_wait(&self.message)
+    }
+
+    /// Returns when the provider has said to try again.
+    pub fn limit_ends_at(&self, now: &ZonedDateTime) -> Option<Timestamp> {
+        parse_reset_time(&self.message, now)
+            .or_else(|| now.timestamp().checked_add(self.retry_after()?).ok())
+    }
+
+    /// Adds the end of a limit that the program has reported apart from its error.
+    pub fn with_end_time(mut self, time: Option<Timestamp>) -> Self {
+        if let Some(time) = time
+            && matches!(self.cause, FailureCause::Quota | FailureCause::Unavailable)
+        {
+            self.message += &format!(" (resets at {time})");
+        }
+        self
+    }
+
+    /// Whether waiting is enough. It is not for a login, or for a balance that has to be topped up.
+    pub fn passes_by_itself(&self) -> bool {
+        let says = |phrases: &PhraseMatcher| phrases.is_found_in(&self.message);
+        match self.cause {
+            FailureCause::Unavailable => true,
+            FailureCause::Quota if self.limit_ends_at(&ZonedDateTime::now()).is_some() => true,
+            FailureCause::Quota => {
+                let is_payment = parse_http_status(&self.message) == Some(PAYMENT_REQUIRED);
+                !is_payment
+                    && !says(&WORDS.needs_payment)
+                    && (says(&WORDS.renewed) || says(&WORDS.long_limit))
+            }
+            _ => false,
+        }
     }
 
     /// Returns the failure as it counts once no retry is left. A rate limit that has lasted so long

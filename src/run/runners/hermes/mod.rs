@@ -97,18 +97,17 @@ impl Runner for HermesRunner {
             command,
             prompt,
             stdin: None,
+dialogue: None,
             listener: Box::new(listener),
             notices,
         })
     }
 
-    fn state_dir(&self, runner: &ResolvedRunner) -> Option<PathBuf> {
-        let folder = agent_homes::hermes_profile_dir(&runner.hermes_profile())?;
+    fn state_dirs(&self, runner: &ResolvedRunner) -> Vec<PathBuf> {
+        let mut folders = Vec::from_iter(agent_homes::hermes_profile_dir(&runner.hermes_profile()));
         // A missing profile must not be created, since Hermes's own error explains it best.
-        if folder.is_dir() || Some(&folder) == agent_homes::hermes_home().as_ref() {
-            return Some(folder);
-        }
-        None
+        folders.retain(|folder| folder.is_dir() || Some(folder) == agent_homes::hermes_home().as_ref());
+        folders
     }
 
     fn special_settings(&self) -> &'static [&'static str] {
