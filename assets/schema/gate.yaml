@@ -132,7 +132,7 @@ $defs:
           unverified, url, unresolved, supplied, name_not_found, date_apart, no_unit, weak, miscalculated,
           differs, misplaced, unrelated, unsourced, not_recomputed, reversed, opposite, other_name, only_in_draft,
           no_scale, unread, backwards, no_such_page, no_such_sheet, whole_document, unread_source,
-          contradicted, dropped_caveat, not_stated, tests_failed, tests_not_run]
+          contradicted, dropped_caveat, not_stated, tests_failed, tests_not_run, other_test_count, not_changed]
       command: {type: string, description: The project's check that failed.}
       field:
         enum: [purpose, input, scope, forbidden, done_when, summary, evidence, verdict, open_questions, next_action]

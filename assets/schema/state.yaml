@@ -57,7 +57,7 @@ properties:
               type: object
               required: [kind, paths]
               properties:
-                kind: {enum: [changed_check, changed_tests, added_tests, submodules, rewritten_by_check]}
+                kind: {enum: [conflict_markers, changed_check, changed_tests, added_tests, submodules, rewritten_by_check]}
                 paths: {$ref: "#/$defs/texts"}
           moved_refs:
             description: HEAD and the branches that changed while the agent worked in place.

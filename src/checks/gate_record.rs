@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::queue::messages::Mailbox;
 use super::cited_files::SourceLoader;
 use super::input_paths;
 use super::originals::{Originals, collect_originals};
@@ -14,14 +13,16 @@ use crate::base::error::Result;
 use crate::base::json::{parse_as, write_json};
 use crate::document::guard::GateStrictness;
 use crate::document::plan::StepKind;
-use crate::evidence::TestEvidence;
 use crate::evidence::{self, CheckInput, Deliverable, GateMode, GateReport, Judge, UnsourcedValue};
+use crate::evidence::{ProjectChange, TestEvidence};
 use crate::queue::attempt::{Attempt, AttemptKind};
 use crate::queue::bundle::{Bundle, FileOrigin, ListedFile};
+use crate::queue::messages::Mailbox;
 use crate::queue::project_files::load_check_output;
 use crate::source::DocumentKind;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
+use crate::workspace::layout::CHANGES_DIFF_FILE;
 
 /// How many unsourced values are listed for one artifact.
 const MAX_UNSOURCED_VALUES: usize = 500;
@@ -116,6 +117,7 @@ pub(super) fn run_gate(
         originals: &originals.files,
         request: &request,
         tests: test_evidence(workspace, attempt),
+        change: project_change(attempt, bundle),
     };
     let report = evidence::check(&input, sources, judge);
     let artifacts = input
@@ -139,6 +141,21 @@ fn test_evidence(workspace: &Workspace, attempt: &Attempt) -> Option<TestEvidenc
         }
         Some(check) => TestEvidence::Failed(check.command.clone()),
     })
+}
+
+fn project_change(attempt: &Attempt, bundle: &Bundle) -> Option<ProjectChange> {
+    attempt.project_work()?;
+    let mut change = ProjectChange::default();
+    for file in &bundle.files {
+        if !file.listed.name.ends_with(CHANGES_DIFF_FILE) {
+            change.add_artifact(&file.listed.name);
+        } else if file.is_truncated {
+            return None;
+        } else {
+            change.add_diff(file.text.as_ref()?);
+        }
+    }
+    Some(change)
 }
 
 /// How much the gate asks of the attempt's response, or None if the gate is off.

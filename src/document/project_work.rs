@@ -73,6 +73,8 @@ pub struct CheckRun {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "paths", rename_all = "snake_case")]
 pub enum ProjectWarning {
+    /// These files still have the markers of a conflict.
+    ConflictMarkers(Vec<String>),
     /// These files decide what the check runs.
     ChangedCheck(Vec<String>),
     /// These tests were there before, and have been edited or deleted.
@@ -177,6 +179,7 @@ impl CheckRun {
 impl ProjectWarning {
     pub fn phrase(&self) -> Phrase {
         match self {
+            Self::ConflictMarkers(paths) => say!("project.markers_left", paths = list_paths(paths)),
             Self::ChangedCheck(paths) => say!("project.changed_check", paths = list_paths(paths)),
             Self::ChangedTests(paths) => say!("project.changed_tests", paths = list_paths(paths)),
             Self::AddedTests(paths) => say!("project.added_tests", paths = list_paths(paths)),

@@ -20,13 +20,15 @@
 //! 7. **Record each claim.** `claims/record/` checks quotations, asks `verify/` about opposites and
 //!    writes down the findings with the source lines beside them.
 //! 8. **Judge.** `judge/` puts the claims that are still open to the judge, if there is one.
-//!    `test_claims.rs` holds a claim that a project's tests pass against Sophie's own check.
+//!    `test_claims.rs` holds a claim that a project's tests pass against Sophie's own check, and
+//!    `change_claims.rs` what is said of the change against the diff.
 //! 9. **Conclude.** `conclusion.rs` derives the result and the next action. `report/` has the types
 //!    of the report and its messages.
 //!
 //! `lexicon/` has the word lists that these stages use.
 
 mod arithmetic;
+mod change_claims;
 mod citations;
 mod claims;
 mod conclusion;
@@ -54,6 +56,7 @@ use citations::CitationResolver;
 use claims::CheckedClaims;
 use conclusion::build_report;
 
+pub use change_claims::ProjectChange;
 pub use claims::is_prose_file;
 #[cfg(feature = "local-judge")]
 pub use judge::QuestionKind;
@@ -81,6 +84,8 @@ pub struct CheckInput<'a> {
     pub request: &'a str,
     /// What is known of the tests, if the work is on a code project.
     pub tests: Option<TestEvidence>,
+    /// What such work has changed, if all of that is known.
+    pub change: Option<ProjectChange>,
 }
 
 /// A document of which every sentence and table row is checked, cited or not.
@@ -103,6 +108,7 @@ impl<'a> CheckInput<'a> {
             originals: &[],
             request: "",
             tests: None,
+            change: None,
         }
     }
 }
@@ -136,8 +142,11 @@ pub fn check(
         claims::collect_page_claims(&handoff, mode, &mut |path| resolver.path_exists(path));
     let format_findings = page_format::check_format(&handoff, mode, input.is_step, &page_claims);
     let mut claims = claims::check_claims(page_claims, input, &mut resolver, judge);
+    let page_name = input.page_name.as_ref();
+    if let Some(change) = &input.change {
+        change_claims::check_change_claims(&mut claims.claims, input.page, page_name, change);
+    }
     if let Some(tests) = &input.tests {
-        let page_name = input.page_name.as_ref();
         test_claims::check_test_claims(&mut claims.claims, input.page, page_name, tests);
     }
 

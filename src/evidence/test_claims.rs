@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::{RegexSet, RegexSetBuilder};
+use regex::{Regex, RegexSet, RegexSetBuilder};
 use serde::Deserialize;
 
 use super::report::{Claim, ClaimFinding, ClaimStatus};
@@ -27,12 +27,14 @@ pub enum TestEvidence {
 struct Patterns {
     claims: Vec<String>,
     exceptions: Vec<String>,
+    count: String,
 }
 
+static PATTERNS: LazyLock<Patterns> =
+    LazyLock::new(|| parse_embedded_toml(include_str!("../../assets/gate/test-claims.toml")));
+static COUNT: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&PATTERNS.count).ok());
 static MATCHERS: LazyLock<[RegexSet; 2]> = LazyLock::new(|| {
-    let patterns: Patterns =
-        parse_embedded_toml(include_str!("../../assets/gate/test-claims.toml"));
-    [patterns.claims, patterns.exceptions].map(|list| {
+    [&PATTERNS.claims, &PATTERNS.exceptions].map(|list| {
         let matcher = RegexSetBuilder::new(list).case_insensitive(true).build();
         matcher.unwrap_or_default()
     })
@@ -50,15 +52,27 @@ pub fn check_test_claims(
     tests: &TestEvidence,
 ) {
     for (line, sentence) in find_sentences(page) {
-        let known = claims.iter().position(|claim| {
-            claim.file.as_ref() == page_name && claim.line == line && is_test_claim(&claim.text)
-        });
-        let index = known.unwrap_or_else(|| {
-            claims.insert(0, new_claim(sentence, page_name, line));
-            0
-        });
-        mark_claim(&mut claims[index], tests);
+        let claim = find_or_add_claim(claims, &sentence, page_name, line, is_test_claim);
+        mark_claim(claim, tests);
     }
+}
+
+/// Returns the claim on this line whose text `is_same`, or else a new one of `sentence`.
+pub fn find_or_add_claim<'a>(
+    claims: &'a mut Vec<Claim>,
+    sentence: &str,
+    page_name: Option<&String>,
+    line: usize,
+    is_same: impl Fn(&str) -> bool,
+) -> &'a mut Claim {
+    let known = claims.iter().position(|claim| {
+        claim.file.as_ref() == page_name && claim.line == line && is_same(&claim.text)
+    });
+    let index = known.unwrap_or_else(|| {
+        claims.insert(0, new_claim(sentence.to_owned(), page_name, line));
+        0
+    });
+    &mut claims[index]
 }
 
 fn new_claim(text: String, page_name: Option<&String>, line: usize) -> Claim {
@@ -87,6 +101,13 @@ fn mark_claim(claim: &mut Claim, tests: &TestEvidence) {
             command: command.clone(),
         },
         TestEvidence::NotRun => ClaimFinding::TestsNotRun,
+        TestEvidence::Passed(output)
+            if let Some(count) = count_not_printed(&claim.text, output) =>
+        {
+            ClaimFinding::OtherTestCount {
+                count: count.to_owned(),
+            }
+        }
         TestEvidence::Passed(output) => {
             if claim.findings.is_empty() {
                 let printed = numbers_in(output);
@@ -109,13 +130,31 @@ fn mark_claim(claim: &mut Claim, tests: &TestEvidence) {
     };
 }
 
+/// Returns the number of passing tests that the claim gives, if the check printed only other numbers.
+fn count_not_printed<'a>(claim: &'a str, output: &str) -> Option<&'a str> {
+    let printed = numbers_in(output);
+    let mut counts = COUNT
+        .as_ref()?
+        .find_iter(claim)
+        .flat_map(|count| numbers_in(count.as_str()));
+    counts.find(|count| !printed.is_empty() && !printed.contains(count))
+}
+
 fn numbers_in(text: &str) -> Vec<&str> {
     let runs = text.split(|c: char| !c.is_ascii_digit());
     runs.filter(|digits| !digits.is_empty()).collect()
 }
 
-/// Returns the sentences with their line numbers. Code and quotations are not the agent's own word.
 fn find_sentences(page: &str) -> Vec<(usize, String)> {
+    let sentences = own_sentences(page).into_iter();
+    sentences
+        .filter(|(_, sentence)| is_test_claim(sentence))
+        .take(MAX_CLAIMS)
+        .collect()
+}
+
+/// Returns the sentences with their line numbers. Code and quotations are not the agent's own word.
+pub fn own_sentences(page: &str) -> Vec<(usize, String)> {
     let mut sentences = Vec::new();
     let mut is_in_code = false;
     for (number, line) in (1..).zip(to_nfc(page).lines()) {
@@ -126,10 +165,8 @@ fn find_sentences(page: &str) -> Vec<(usize, String)> {
             continue;
         }
         for sentence in line.split_inclusive(". ") {
-            if sentences.len() < MAX_CLAIMS && is_test_claim(sentence) {
-                let sentence = sentence.trim().trim_start_matches("- ");
-                sentences.push((number, sentence.to_owned()));
-            }
+            let sentence = sentence.trim().trim_start_matches("- ");
+            sentences.push((number, sentence.to_owned()));
         }
     }
     sentences

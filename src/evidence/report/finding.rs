@@ -139,6 +139,10 @@ pub enum ClaimFinding {
     TestsFailed { command: String },
     /// The claim is that the tests pass, and Sophie ran no check.
     TestsNotRun,
+    /// The claim is that `count` tests pass, and the check printed no such number.
+    OtherTestCount { count: String },
+    /// The claim is that this file has changed, and the diff does not have it.
+    NotChanged { path: String },
     /// The judge says that a source rules the claim out.
     Contradicted(JudgeDoubt),
     /// The judge says that a source has a condition or a caveat that the claim leaves out.
@@ -211,6 +215,8 @@ impl ClaimFinding {
             | Self::OnlyInDraft { .. }
             | Self::Unread { .. }
             | Self::TestsNotRun
+            | Self::OtherTestCount { .. }
+            | Self::NotChanged { .. }
             | Self::Contradicted(_)
             | Self::DroppedCaveat(_)
             | Self::NotStated(_) => FindingSeverity::Risk,

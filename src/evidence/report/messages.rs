@@ -217,6 +217,8 @@ impl ClaimFinding {
             Self::Unread { line } => say!("finding.unread", line = line),
             Self::TooMany => say!("finding.too_many"),
             Self::TestsFailed { command } => say!("finding.tests_failed", command = command),
+            Self::OtherTestCount { count } => say!("finding.other_test_count", count = count),
+            Self::NotChanged { path } => say!("finding.not_changed", path = path),
             Self::TestsNotRun => say!("finding.tests_not_run"),
             Self::Contradicted(doubt) => {
                 doubt.with_grounds(say!("finding.contradicted", claim = &doubt.claim))

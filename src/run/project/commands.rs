@@ -124,6 +124,9 @@ impl ProjectCommands<'_> {
             .args(&line.args)
             .current_dir(self.project_dir)
             .env("PWD", self.project_dir)
+            // npm would end the output, which is what is shown, with news of itself.
+            .env("NO_UPDATE_NOTIFIER", "1")
+            .env("npm_config_update_notifier", "false")
             .env("SOPHIE_WORKSPACE", self.workspace.root());
         command
     }

@@ -13,9 +13,7 @@ use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::last_lines;
 use crate::config::settings::{CommandLine, Isolation};
-use crate::document::project_work::{
-    ObjectId, ProjectWarning, ProjectWork, ProposedChange, list_paths,
-};
+use crate::document::project_work::{ObjectId, ProjectWarning, ProjectWork, ProposedChange};
 use crate::evidence::claims_that_tests_pass;
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::AttemptLogWriter;
@@ -159,7 +157,10 @@ impl<'a> Workdir<'a> {
             moved_refs: Vec::new(),
         };
 
-        let mut failure = answer.and(self.unresolved_conflicts(&diff));
+        let markers = self.unresolved_conflicts(&diff);
+        let mut failure = answer
+            .and(markers.as_ref())
+            .map(|markers| self.failure(FailureCause::CheckFailed, &markers.phrase()));
         let has_changes = !files.is_empty() || self.has_earlier_changes_in_place();
         if let (Some(answer), Some(line), None) = (answer, self.check_command(), &failure)
             && (has_changes || claims_that_tests_pass(answer))
@@ -195,8 +196,12 @@ impl<'a> Workdir<'a> {
                 add_warning(&mut work.warnings, ProjectWarning::Submodules, dirty);
             }
         }
-        work.warnings
-            .splice(..0, find_warnings(&files, self.check_command()));
+        work.warnings.splice(
+            ..0,
+            markers
+                .into_iter()
+                .chain(find_warnings(&files, self.check_command())),
+        );
         Ok(ExaminedWork { work, failure })
     }
 
@@ -251,13 +256,12 @@ impl<'a> Workdir<'a> {
         commit::replace_file(&path, diff)
     }
 
-    fn unresolved_conflicts(&self, diff: &[u8]) -> Option<RunnerFailure> {
+    fn unresolved_conflicts(&self, diff: &[u8]) -> Option<ProjectWarning> {
         let conflicts = &self.worktree()?.record.conflicts;
         if conflicts.is_empty() || memchr::memmem::find(diff, CONFLICT_MARKER).is_none() {
             return None;
         }
-        let why = say!("project.markers_left", paths = list_paths(conflicts));
-        Some(self.failure(FailureCause::CheckFailed, &why))
+        Some(ProjectWarning::ConflictMarkers(conflicts.clone()))
     }
 
     fn failure(&self, cause: FailureCause, why: &Phrase) -> RunnerFailure {

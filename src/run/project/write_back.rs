@@ -1,24 +1,27 @@
 //! Writes a change into the operator's folder, and keeps the uncommitted work that is there.
 //!
 //! The change is first merged with the files as they are, so nothing is written if the two clash.
-//! Each file is then replaced in one step. Doing it all again after a crash changes nothing more,
-//! because a file that already has the change merges with it cleanly.
+//! Each file is then replaced in one step. The merge is noted before the first write, so that a run
+//! after a crash only writes the files that are still as they were.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use super::git::nul_separated;
 use super::store::{ChangedFile, Store, is_file_in};
 use crate::base::commit::{self, TEMP_FILE_PREFIX};
 use crate::base::error::{Error, IoResultExt, Result};
+use crate::base::json::{parse_as, write_json};
 use crate::base::phrase::say;
 use crate::document::project_work::{ObjectId, list_paths};
 
 const INDEX_NAME: &str = "write-back-index";
+const NOTE_FILE: &str = "write-back.json";
 const EXECUTE_BITS: u32 = 0o111;
 const READ_BITS: u32 = 0o444;
 
@@ -26,8 +29,17 @@ const READ_BITS: u32 = 0o444;
 pub struct WriteBack<'a> {
     store: &'a Store<'a>,
     folder: &'a Path,
-    merged: ObjectId,
+    merge: NotedMerge,
     files: Vec<ChangedFile>,
+}
+
+/// The change from `from` to `to`, which makes `merged` of the folder's files `found`.
+#[derive(Serialize, Deserialize)]
+struct NotedMerge {
+    from: ObjectId,
+    to: ObjectId,
+    found: ObjectId,
+    merged: ObjectId,
 }
 
 impl<'a> WriteBack<'a> {
@@ -38,6 +50,9 @@ impl<'a> WriteBack<'a> {
         from: &ObjectId,
         to: &ObjectId,
     ) -> Result<Self> {
+        if let Some(begun) = Self::resume(store, folder, from, to)? {
+            return Ok(begun);
+        }
         let mut changed = store.changed_files(from, to)?;
         changed.retain(|file| !file.is_submodule);
         let view = store.view(folder, INDEX_NAME);
@@ -53,9 +68,46 @@ impl<'a> WriteBack<'a> {
         Ok(Self {
             store,
             folder,
-            merged: merged.tree,
+            merge: NotedMerge {
+                from: from.clone(),
+                to: to.clone(),
+                found: current,
+                merged: merged.tree,
+            },
             files,
         })
+    }
+
+    /// Returns the rest of an earlier run of the same change, unless its files have been edited since.
+    fn resume(
+        store: &'a Store,
+        folder: &'a Path,
+        from: &ObjectId,
+        to: &ObjectId,
+    ) -> Result<Option<Self>> {
+        let text = fs::read_to_string(store.dir.join(NOTE_FILE)).unwrap_or_default();
+        let noted = parse_as::<NotedMerge>(&text).ok();
+        let Some(merge) = noted.filter(|merge| merge.from == *from && merge.to == *to) else {
+            return Ok(None);
+        };
+        let mut changed = store.changed_files(&merge.found, &merge.merged)?;
+        changed.retain(|file| !file.is_submodule);
+        let view = store.view(folder, INDEX_NAME);
+        let current = view.overlay(folder, &merge.found, &paths_in_the_way(folder, &changed))?;
+
+        let touched = store.changed_files(&merge.found, &current)?;
+        let touched: BTreeSet<&String> = touched.iter().map(|file| &file.path).collect();
+        let mut files = store.changed_files(&current, &merge.merged)?;
+        files.retain(|file| !file.is_submodule);
+        if touched.is_empty() || files.iter().any(|file| touched.contains(&file.path)) {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            store,
+            folder,
+            merge,
+            files,
+        }))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -69,12 +121,13 @@ impl<'a> WriteBack<'a> {
         // Git writes the files elsewhere first, with the line endings that the project asks for.
         let staging = tempfile::tempdir_in(&self.store.dir).at(&self.store.dir)?;
         let view = self.store.view(staging.path(), INDEX_NAME);
-        view.git.run(&["read-tree", self.merged.as_str()])?;
+        view.git.run(&["read-tree", self.merge.merged.as_str()])?;
         view.git.run_with_input(
             &["checkout-index", "-z", "--stdin"],
             &nul_separated(written.iter().map(|file| &file.path)),
         )?;
 
+        write_json(&self.store.dir.join(NOTE_FILE), &self.merge)?;
         self.remove_temporary_files();
         for file in deleted {
             self.delete(&file.path)?;

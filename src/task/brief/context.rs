@@ -1,13 +1,13 @@
 //! The context section of a brief: what the contract and the operator have said that bears on the
 //! step, besides its terms.
 
-use crate::queue::messages::Mailbox;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::Vocabulary;
 use crate::document::guard::StopCondition;
 use crate::document::plan::Step;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
+use crate::queue::messages::Mailbox;
 use crate::queue::task::{INTAKE, Task};
 
 pub fn context_lines(ctx: &Context, task: &Task, step: &Step) -> Vec<String> {
@@ -55,12 +55,13 @@ fn project_phrases(ctx: &Context, task: &Task, step: &Step) -> Vec<Phrase> {
     else {
         return Vec::new();
     };
-    let mut phrases = vec![say!(
-        "brief.project",
-        id = &project.id,
-        about = project.description.as_deref().unwrap_or("–"),
-        entry = project.entrypoint.as_deref().unwrap_or("–")
-    )];
+    let mut phrases = vec![match &project.description {
+        Some(about) => say!("brief.described_project", id = &project.id, about = about),
+        None => say!("brief.project", id = &project.id),
+    }];
+    if let Some(entry) = &project.entrypoint {
+        phrases.push(say!("brief.entry_point", entry = entry));
+    }
     if let Some(name) = &task.contract.capability {
         phrases.push(say!("brief.capability", name = name));
     }

@@ -97,3 +97,48 @@ fn an_answer_that_changes_nothing_is_not_checked_and_leaves_no_worktree() {
     assert_eq!(bench.progress("a"), "done");
     assert!(bench.worktrees().is_empty());
 }
+
+#[test]
+#[ignore = "needs git"]
+fn the_old_value_may_be_named_but_not_as_the_new_one() {
+    for (answer, mark) in [
+        (
+            "I changed the timeout from 30 to 45 in `limits.txt:8`.",
+            "ok",
+        ),
+        ("`limits.txt:8`의 timeout을 30에서 45로 바꿨습니다.", "ok"),
+        (
+            "The timeout is 45 (`limits.txt:8`), and calls used to end after 90.",
+            "doubt",
+        ),
+        (
+            "I changed the timeout from 45 to 30 in `limits.txt:8`.",
+            "wrong",
+        ),
+        ("The timeout is 30 (`limits.txt:8`).", "wrong"),
+    ] {
+        let bench = Bench::with_repository("");
+        bench.code_task("a", &format!("sed -i s/30/45/ limits.txt; echo '{answer}'"));
+        assert_eq!(
+            bench.facts("a.shop.r1", &["evidence/claims/0/mark"]),
+            mark,
+            "{answer}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn files_that_the_diff_lacks_and_tests_that_the_check_did_not_count_are_doubts() {
+    let bench = Bench::with_repository(r#"check = ["echo", "Ran 2 tests"]"#);
+    bench.code_task(
+        "a",
+        "echo more >> notes.txt; echo 'I updated `notes.txt` and added `tests/test_ship.py`. All 47 tests pass.'",
+    );
+    let shown = bench.ok(&["show", "a"]);
+    assert!(
+        shown.contains("no change to tests/test_ship.py") && shown.contains("does not say 47"),
+        "{shown}"
+    );
+    assert!(!shown.contains("no change to notes.txt"), "{shown}");
+}

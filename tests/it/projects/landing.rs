@@ -337,3 +337,18 @@ fn landings_that_wait_for_a_slow_check_go_in_the_order_of_their_approvals() {
         "d b c a\n"
     );
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_renamed_file_keeps_the_operators_uncommitted_line() {
+    let bench = Bench::with_repository("");
+    bench
+        .in_shop(r"printf '# 사용법\r\n\r\n더하기\r\n' > w.md; git add w.md; git commit -qm Guide");
+    bench.code_task("a", r"git mv w.md v.md; printf '곱하기\r\n' >> v.md");
+    bench.in_shop(r"sed -i '1i 내 메모\r' w.md");
+    bench.ok(&["approve", "a"]);
+    assert_eq!(
+        bench.read("shop/v.md"),
+        "내 메모\r\n# 사용법\r\n\r\n더하기\r\n곱하기\r\n"
+    );
+}
