@@ -15,14 +15,14 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout, timeout_at};
 
-use super::watch::RunWatch;
-use crate::queue::spending::BudgetOverrun;
 use super::log_redaction::StreamRedactor;
 use super::runners::{Dialogue, LaunchSpec, OutputListener, OutputStream, RunOutcome};
 use super::sandbox::{PermissionErrorScanner, Sandbox, SandboxDenial};
+use super::watch::RunWatch;
 use crate::base::id::{AgentName, RequestId, TaskId};
 use crate::base::phrase::Lang;
 use crate::base::process_tree;
+use crate::queue::spending::BudgetOverrun;
 use crate::queue::state::{FailureCause, WorkerExit};
 use crate::risk::{Masking, Redactor};
 
@@ -225,7 +225,9 @@ impl OutputRecorder<'_> {
 
     fn finish_log(&mut self) {
         self.poll_progress();
+        let closing = self.listener.closing_log();
         let rest = [
+            self.progress.push(closing.as_bytes()),
             self.progress.finish(),
             self.stdout.finish(),
             self.stderr.finish(),

@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use jiff::{Timestamp, ZonedDateTime};
 
-use crate::queue::context::Context;
-use crate::queue::records;
 use super::locked_attempt::LockedAttempt;
 use super::runners::{self, RunnerFailure};
 use crate::base::error::{Error, Result};
 use crate::base::id::LaneName;
 use crate::base::phrase::{Lang, say};
+use crate::base::vocabulary::State;
 use crate::document::header::HeaderKey;
 use crate::queue::attempt::Attempt;
+use crate::queue::context::Context;
 use crate::queue::registrar::Registrar;
 use crate::queue::runner_limits::{RunnerLimits, backoff};
 use crate::queue::state::{FailureCause, RunnerLimit};
@@ -46,7 +46,8 @@ pub fn plan_retry(
     let retries = locked.attempt.supervisor_info()?.retries;
     let can_hand_over = !has_acted
         && usize::from(retries) < usize::from(dispatch.retries) + MAX_FALLBACKS
-        && !runners::fallbacks_for(locked.workspace, locked.config, &locked.attempt, runner).is_empty();
+        && !runners::fallbacks_for(locked.workspace, locked.config, &locked.attempt, runner)
+            .is_empty();
     let passes = failure.passes_by_itself() && retries < dispatch.retries;
     let is_refusal = matches!(
         failure.cause,
@@ -86,7 +87,11 @@ pub fn plan_retry(
 
 /// Queues a small test of a runner that needs a person, and whose work has gone to its fallback.
 /// That request fails in the same way, and so has the hold that pauses the runner.
-pub fn queue_runner_test(locked: &LockedAttempt, runner: &ResolvedRunner, lang: Lang) -> Result<()> {
+pub fn queue_runner_test(
+    locked: &LockedAttempt,
+    runner: &ResolvedRunner,
+    lang: Lang,
+) -> Result<()> {
     let goal = runners::runner_test_goal(&runner.name).map_err(Error::invalid)?;
     let lane = locked.attempt.lane.clone().unwrap_or_else(LaneName::main);
     let registrar = Registrar::open(locked.workspace, &lane, &goal)?;
@@ -116,14 +121,18 @@ pub fn end_rests(ctx: &Context) -> Result<()> {
     }
     for id in limits.refused_attempts() {
         if let Some(item) = queue.get_by_id(id)
-            && let Some(mut state) = item.attempt.parsed_state().cloned()
-            && let Some(_lock) = LockedAttempt::try_lock(&ctx.workspace, &ctx.config, &item.attempt)?
+            && let Some(mut locked) =
+                LockedAttempt::try_lock(&ctx.workspace, &ctx.config, &item.attempt)?
         {
-            let info = state.supervisor_info_mut();
-            let until = item.attempt.updated_at();
-            info.retry_at = info.retry_at.map(|_| until);
-            info.limit = Some(RunnerLimit { until, estimated: false });
-            records::write_state(&ctx.workspace, &item.attempt, &state)?;
+            locked.write_state(State::Failed, |file| {
+                let until = file.updated_at;
+                let info = file.supervisor_info_mut();
+                info.retry_at = info.retry_at.and(until);
+                info.limit = until.map(|until| RunnerLimit {
+                    until,
+                    estimated: false,
+                });
+            })?;
         }
     }
     Ok(())

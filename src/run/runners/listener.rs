@@ -8,14 +8,14 @@ use std::{fs, io, mem};
 
 use serde_json::Value;
 
-use crate::base::phrase::{Lang, say};
-use crate::queue::activity::Activity;
 use super::RunnerFailure;
 use crate::base::ansi::strip_colour_codes;
+use crate::base::phrase::{Lang, say};
 use crate::base::read::MAX_DOCUMENT_BYTES;
 use crate::base::text::truncate_chars;
 use crate::config::usage::{TokenPrice, Usage};
 use crate::document::reply::ReplyCautions;
+use crate::queue::activity::Activity;
 use crate::queue::state::{FailureCause, WorkerExit};
 use crate::risk::{Masking, Redactor};
 
@@ -34,6 +34,11 @@ pub trait OutputListener {
 
     /// Returns new text for the log, from a program that reports its progress somewhere else.
     fn poll_progress(&mut self) -> String {
+        String::new()
+    }
+
+    /// Returns text that the log needs only now that the program has ended.
+    fn closing_log(&mut self) -> String {
         String::new()
     }
 
