@@ -124,7 +124,7 @@ $defs:
     type: object
     additionalProperties: false
     properties:
-      kind: {enum: [hermes, claude, codex, manual], description: "The default is its name, if it has no command."}
+      kind: {enum: [hermes, claude, codex, acp, manual], description: "The default is its name, if it has no command."}
       command: {$ref: "#/$defs/command", description: "The worker, or with a kind what stands in for that program."}
       args: {$ref: "#/$defs/texts", description: Further arguments.}
       timeout: {$ref: "#/$defs/span", description: The default is dispatch.timeout.}
@@ -134,9 +134,10 @@ $defs:
       url: {type: string, pattern: '^https?://[^\s/@]+(/\S*)?$', description: An OpenAI-compatible endpoint.}
       key_env: {type: string, pattern: "^[A-Za-z0-9_]+$", description: The name of the variable that holds the key.}
       model: {type: string}
+      mode: {type: string, description: "The mode of an ACP agent's session."}
       max_turns: {$ref: "#/$defs/count", description: For Hermes and Claude Code.}
       max_tokens: {$ref: "#/$defs/tokens", description: The longest reply of an endpoint.}
-      stall_timeout: {$ref: "#/$defs/span", description: How long an endpoint may send no text before it is tried again.}
+      stall_timeout: {$ref: "#/$defs/span", description: How long an endpoint or an ACP agent may be silent.}
       price:
         description: Dollars for a million tokens, where the runner reports no cost.
         type: object

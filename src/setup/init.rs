@@ -10,7 +10,7 @@ use crate::base::text::decode_for_rewriting;
 use crate::base::{commit, process_tree, read};
 use crate::config::settings::{RunnerProgram, declared_lang};
 use crate::config::templates;
-use crate::run::runners::find_executable;
+use crate::run::runners::{acp, find_executable};
 use crate::run::sandbox;
 use crate::workspace::layout::{OUTBOX_DIR, REGISTRY_FILES, SETTINGS_FILE};
 use crate::workspace::{Workspace, identity, personal};
@@ -32,6 +32,9 @@ const JUDGE_EXAMPLE: &str = "#\n# [evidence]\n# judge = \"claude\"\n";
 
 /// The same for the hub's model.
 const HUB_EXAMPLE: &str = "#\n# [hub]\n# runner = \"claude\"\n";
+
+/// The same for the ACP agents that are installed.
+const ACP_EXAMPLE: &str = "#\n# [runners.gemini]\n# kind = \"acp\"\n";
 
 /// The runners that a person has chosen for Sophie's own calls to a model.
 #[derive(Clone, Copy, Default)]
@@ -80,6 +83,9 @@ pub fn init_workspace(dir: &Path, models: ModelChoices, lang: Lang) -> Result<In
     if let Some(judge) = models.judge {
         settings = settings.replace(JUDGE_EXAMPLE, &format!("[evidence]\njudge = {judge:?}\n"));
     }
+    if !workspace.abs(SETTINGS_FILE).exists() {
+        settings = with_installed_acp_agents(&settings);
+    }
     let created = create_missing_files(&workspace, settings, lang)?;
 
     let [inbox, outbox, done, goals, _] = workspace.lane_subdirs(&LaneName::main());
@@ -102,6 +108,18 @@ pub fn init_workspace(dir: &Path, models: ModelChoices, lang: Lang) -> Result<In
         watches_only,
         sandbox_off_reason,
     })
+}
+
+fn with_installed_acp_agents(settings: &str) -> String {
+    let names = acp::installed_agent_names();
+    if names.is_empty() {
+        return settings.to_owned();
+    }
+    let tables: Vec<String> = names
+        .iter()
+        .map(|name| format!("[runners.{name}]\nkind = \"acp\"\n"))
+        .collect();
+    settings.replace(ACP_EXAMPLE, &tables.join("\n"))
 }
 
 /// Sets `lang` in the workspace's settings, and leaves the rest of the file as it is.

@@ -73,6 +73,7 @@ fn unused_keys(runner: &ResolvedRunner) -> Vec<&'static str> {
         special("ask_permission", settings.ask_permission),
         ("model", settings.model.is_some(), runner.is_metered()),
         special("key_env", settings.key_env.is_some()),
+        special("mode", settings.mode.is_some()),
         special("max_turns", settings.max_turns.is_some()),
         special("max_tokens", settings.max_tokens.is_some()),
         special("stall_timeout", settings.stall_timeout.is_some()),

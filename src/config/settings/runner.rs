@@ -25,11 +25,18 @@ pub enum RunnerProgram {
     Hermes,
     Claude,
     Codex,
+    Acp,
     Manual,
 }
 
 impl RunnerProgram {
-    pub const ALL: [Self; 4] = [Self::Hermes, Self::Claude, Self::Codex, Self::Manual];
+    pub const ALL: [Self; 5] = [
+        Self::Hermes,
+        Self::Claude,
+        Self::Codex,
+        Self::Acp,
+        Self::Manual,
+    ];
 
     /// Returns the word in the settings, which is also the name of the program to start.
     pub fn name(self) -> &'static str {
@@ -37,6 +44,7 @@ impl RunnerProgram {
             Self::Hermes => "hermes",
             Self::Claude => "claude",
             Self::Codex => "codex",
+            Self::Acp => "acp",
             Self::Manual => "manual",
         }
     }
@@ -68,6 +76,8 @@ pub struct RunnerSettings {
     #[serde(deserialize_with = "deserialize_url")]
     pub url: Option<String>,
     pub model: Option<String>,
+    /// The mode of an ACP agent's session, which decides what the agent asks permission for.
+    pub mode: Option<String>,
     /// The variable that holds the endpoint's key, or the password of the NATS server.
     #[serde(deserialize_with = "deserialize_variable")]
     pub key_env: Option<String>,

@@ -6,7 +6,7 @@
 //! command, and an [`OutputListener`] that makes a log and a [`RunOutcome`] of the command's
 //! output.
 //!
-//! The kinds are [`claude`], [`codex`], [`hermes`], [`chat`], [`command`], [`manual`] and
+//! The kinds are [`acp`], [`claude`], [`codex`], [`hermes`], [`chat`], [`command`], [`manual`] and
 //! [`remote`]. [`extract`] is the work of one built-in runner. The kinds share these parts:
 //!
 //! - [`prompt`] writes what a model is told.
@@ -17,6 +17,7 @@
 //!
 //! `docs/architecture.md` says how to add a kind of runner.
 
+pub mod acp;
 pub mod chat;
 mod claude;
 mod codex;
@@ -36,12 +37,12 @@ mod replies;
 
 use std::path::{Path, PathBuf};
 
-use crate::base::id::{GoalId, RunnerName};
-use crate::workspace::Workspace;
 use super::project::is_code_project;
+use crate::base::id::{GoalId, RunnerName};
 use crate::base::phrase::Phrase;
 use crate::config::settings::{CommandLine, RunnerProgram};
 use crate::queue::attempt::Attempt;
+use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::{self, MAX_FALLBACKS, ResolvedRunner, RunnerKind};
 
@@ -49,8 +50,8 @@ pub use command::PlainListener;
 pub use executable::{find_executable, self_command_in_workspace};
 pub use failure::RunnerFailure;
 pub use job::{Dialogue, LaunchSpec, RunnerJob};
-pub use operator::Operator;
 pub use listener::{OutputListener, OutputStream, RunOutcome};
+pub use operator::Operator;
 pub use prompt::{build_chat_prompt, bullet_section, prompt_lang, visible_files_in};
 
 /// What differs between the kinds of runner.
@@ -105,6 +106,7 @@ pub trait Runner {
 
 pub fn for_kind(kind: RunnerKind<'_>) -> Box<dyn Runner + '_> {
     match kind {
+        RunnerKind::Program(RunnerProgram::Acp) => Box::new(acp::AcpRunner),
         RunnerKind::Program(RunnerProgram::Claude) => Box::new(claude::ClaudeRunner),
         RunnerKind::Program(RunnerProgram::Codex) => Box::new(codex::CodexRunner),
         RunnerKind::Program(RunnerProgram::Hermes) => Box::new(hermes::HermesRunner),
@@ -151,7 +153,8 @@ pub fn fallbacks_for<'a>(
     }
     while let Some(name) = next
         && fallbacks.len() < MAX_FALLBACKS
-        && let Ok(mut fallback) = runner_choice::resolve_by_name(config, name, runner.agent.as_ref())
+        && let Ok(mut fallback) =
+            runner_choice::resolve_by_name(config, name, runner.agent.as_ref())
         && fallback.name != runner.name
     {
         next = fallback.settings.fallback.as_ref();
@@ -159,7 +162,10 @@ pub fn fallbacks_for<'a>(
         fallback.uses_profile = fallback.kind == runner.kind;
         fallbacks.push(fallback);
     }
-    if runner.project.is_some_and(|project| is_code_project(workspace, config, project)) {
+    if runner
+        .project
+        .is_some_and(|project| is_code_project(workspace, config, project))
+    {
         fallbacks.retain(|fallback| for_kind(fallback.kind).has_tools() && !fallback.is_remote());
     }
     fallbacks
@@ -176,7 +182,9 @@ pub fn is_runner_test(attempt: &Attempt, runner: &RunnerName) -> bool {
 
 /// Whether the runner that has the running attempt can pass a message on to its agent.
 pub fn takes_messages(config: &Config, attempt: &Attempt) -> bool {
-    let name = attempt.supervisor_info().and_then(|info| info.runner.as_ref());
+    let name = attempt
+        .supervisor_info()
+        .and_then(|info| info.runner.as_ref());
     let runner = name.and_then(|name| runner_choice::resolve_by_name(config, name, None).ok());
     runner.is_some_and(|runner| for_kind(runner.kind).takes_messages())
 }

@@ -22,7 +22,7 @@ fn require_no_network() {
 
 impl Bench {
     /// Writes a Hermes profile that calls the mock and nothing else.
-    fn hermes_profile(&self, name: &str, mock: &Mock) {
+    pub(super) fn hermes_profile(&self, name: &str, mock: &Mock) {
         require_no_network();
         let quiet = "model_catalog: {enabled: false}\nsecurity: {tirith_enabled: false, allow_lazy_installs: false}\n\
             auxiliary: {title_generation: {enabled: false}}\ncurator: {enabled: false}\nlsp: {enabled: false}\n";
