@@ -10,7 +10,6 @@ use std::{process, thread};
 
 use jiff::Timestamp;
 
-use crate::task::lookup::load_task_of;
 use super::apply::apply_due_decisions;
 use super::proposal::{ProposalDraft, raise_proposal};
 use crate::base::digest::Digest;
@@ -28,6 +27,7 @@ use crate::queue::context::Context;
 use crate::queue::state::FailureCause;
 use crate::queue::{bundle, questions};
 use crate::risk::Masking;
+use crate::task::lookup::load_task_of;
 use crate::task::submit::{MAX_COPY_BYTES, check_may_copy};
 use crate::workspace::Workspace;
 
@@ -112,7 +112,11 @@ pub fn raise_question(
         Some(scope) => {
             let scope = escape_for_terminal_line(&redactor.redact(scope, Masking::Secrets));
             let agent = worker.as_ref().and_then(|worker| worker.attempt.agent());
-            say!("live.permission", who = agent.map_or(asker, |agent| agent), scope = scope)
+            say!(
+                "live.permission",
+                who = agent.map_or(asker, |agent| agent),
+                scope = scope
+            )
         }
         None => say!("ask.by", who = asker),
     };

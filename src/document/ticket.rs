@@ -215,7 +215,10 @@ impl Proposal {
     pub fn approval_effect(&self) -> Phrase {
         match self {
             Self::Soul(SoulDeployment { path, .. }) => say!("effect.deploy", path = path),
-            Self::Ask { permission: Some(_), .. } => say!("live.allows_once"),
+            Self::Ask {
+                permission: Some(_),
+                ..
+            } => say!("live.allows_once"),
             Self::Ask { .. } => say!("effect.reply"),
         }
     }

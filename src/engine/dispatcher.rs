@@ -107,6 +107,10 @@ impl Dispatcher {
         self.scheduler.is_idle(follower, Timestamp::now())
     }
 
+    pub fn resting_runners(&self) -> Vec<Phrase> {
+        self.scheduler.resting_runners(Timestamp::now())
+    }
+
     pub fn warnings(&self, config: &Config) -> Vec<Phrase> {
         self.scheduler.warnings(config, Timestamp::now())
     }
@@ -270,7 +274,13 @@ impl SupervisorLauncher {
                 return Ok(StartOutcome::PoolFull(pool.id.clone()));
             }
         }
-        self.spawn(workspace, attempt, slots.fallback.as_ref(), Some(shared_slot), extra_slot)?;
+        self.spawn(
+            workspace,
+            attempt,
+            slots.fallback.as_ref(),
+            Some(shared_slot),
+            extra_slot,
+        )?;
         Ok(StartOutcome::Started)
     }
 
@@ -389,8 +399,17 @@ impl QueueView for QueueFollower {
         dir.is_dir() && !lock::is_unlocked(&dir)
     }
 
-    fn fallbacks<'a>(&'a self, attempt: &Attempt, own: &ResolvedRunner<'a>) -> Vec<ResolvedRunner<'a>> {
-        runners::fallbacks_for(&self.snapshot.workspace, &self.snapshot.config, attempt, own)
+    fn fallbacks<'a>(
+        &'a self,
+        attempt: &Attempt,
+        own: &ResolvedRunner<'a>,
+    ) -> Vec<ResolvedRunner<'a>> {
+        runners::fallbacks_for(
+            &self.snapshot.workspace,
+            &self.snapshot.config,
+            attempt,
+            own,
+        )
     }
 
     fn project_key(&self, runner: &ResolvedRunner) -> Option<String> {

@@ -100,6 +100,8 @@ pub struct WorkspaceStatus {
     /// Paused runners, a spent budget, open breakers, work that piles up, and remote runners that
     /// have no worker.
     pub warnings: Vec<Phrase>,
+    /// Those of the warnings that are about a runner's rest, in a few words each.
+    pub resting_runners: Vec<Phrase>,
     pub schedules: Vec<LoadedSchedule>,
     pub worker_pools: Vec<WorkerPool>,
 }
@@ -400,6 +402,7 @@ impl Engine {
             polling_reason: self.follower.polling_reason().cloned(),
             load_percent: self.follower.load_percent(),
             warnings,
+            resting_runners: self.dispatcher.resting_runners(),
             schedules: self.schedule_thread.schedules.clone(),
             worker_pools: worker_pools.clone(),
         }

@@ -89,7 +89,10 @@ impl Activity {
             facts.push(say!("live.files", paths = list_paths(&self.files)));
         }
         if self.usage != Usage::default() {
-            facts.push(say!("live.usage", usage = Phrase::list(self.usage.phrases())));
+            facts.push(say!(
+                "live.usage",
+                usage = Phrase::list(self.usage.phrases())
+            ));
         }
         facts
     }
@@ -101,7 +104,10 @@ impl Activity {
 }
 
 fn first_line(text: &str) -> String {
-    truncate_chars(text.trim().lines().next().unwrap_or_default(), MAX_LINE_CHARS)
+    truncate_chars(
+        text.trim().lines().next().unwrap_or_default(),
+        MAX_LINE_CHARS,
+    )
 }
 
 /// Returns `None` if the attempt's runner has reported nothing.

@@ -164,7 +164,10 @@ fn delegation_outcome(attempt: &Attempt) -> DelegationOutcome {
         return DelegationOutcome::Pending;
     }
     // The whole runner rests instead.
-    if attempt.supervisor_info().is_some_and(|info| info.limit.is_some()) {
+    if attempt
+        .supervisor_info()
+        .is_some_and(|info| info.limit.is_some())
+    {
         return DelegationOutcome::Ignored;
     }
     match attempt.cause() {

@@ -42,7 +42,10 @@ impl<'a> Mailbox<'a> {
 
     /// Returns the messages, oldest first.
     pub fn messages(&self) -> Vec<Message> {
-        let read = |number| self.workspace.read_parsed_if_valid(&self.path(number), parse_as);
+        let read = |number| {
+            self.workspace
+                .read_parsed_if_valid(&self.path(number), parse_as)
+        };
         (1..).map_while(read).collect()
     }
 

@@ -51,12 +51,10 @@
 //! | Turning a typed name into an id | `resolve.rs` |
 //! | Telling people's lines from agents' | `line_authors.rs` |
 
+pub mod activity;
 mod api;
 mod artifacts;
-pub mod activity;
 pub mod attempt;
-pub mod messages;
-pub mod runner_limits;
 pub mod attempt_log;
 pub mod audit;
 pub mod bundle;
@@ -67,12 +65,14 @@ pub mod item;
 pub mod limits;
 pub mod line_authors;
 mod lineage;
+pub mod messages;
 pub mod overview;
 pub mod project_files;
 pub mod questions;
 pub mod records;
 pub mod registrar;
 pub mod resolve;
+pub mod runner_limits;
 pub mod snapshot;
 pub mod spending;
 pub mod state;

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::runner_limits::RunnerLimits;
 use super::Queue;
 use super::attempt::Attempt;
 use super::item::QueueItem;
 use super::limits::DelegationLedger;
+use super::runner_limits::RunnerLimits;
 use super::spending::Spending;
 use super::task::{self, TaskProgress};
 use crate::base::phrase::Phrase;

@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::base::lock::{self, FileLock};
 use super::attempt::Attempt;
 use super::state::{FailureCause, StateFile};
 use super::{Queue, records};
 use crate::base::commit;
 use crate::base::error::Result;
 use crate::base::id::{LaneName, RequestId};
+use crate::base::lock::{self, FileLock};
 use crate::base::vocabulary::{State, Status};
 use crate::document::decision::DecisionState;
 use crate::workspace::Workspace;
@@ -49,7 +49,10 @@ pub fn questions_of(queue: &Queue, asker: &RequestId) -> Result<Vec<Attempt>> {
     let workspace = queue.workspace();
     let names = workspace.names_in_dir(&questions_dir(workspace, asker));
     let mut questions = Vec::new();
-    for id in names.iter().filter_map(|name| RequestId::new(name.to_str()?).ok()) {
+    for id in names
+        .iter()
+        .filter_map(|name| RequestId::new(name.to_str()?).ok())
+    {
         let wanted = Attempt {
             lane: Some(LaneName::main()),
             ..Attempt::new(id)
@@ -101,7 +104,9 @@ pub fn try_mark_waiting(workspace: &Workspace, question: &Attempt) -> Option<Fil
 pub fn is_waiting_for_person(workspace: &Workspace, asker: &RequestId) -> bool {
     let dir = questions_dir(workspace, asker);
     let names = workspace.names_in_dir(&dir);
-    names.iter().any(|name| !lock::is_unlocked(&workspace.abs(dir.join(name))))
+    names
+        .iter()
+        .any(|name| !lock::is_unlocked(&workspace.abs(dir.join(name))))
 }
 
 /// Closes a question that nobody has decided.

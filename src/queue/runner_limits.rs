@@ -4,14 +4,15 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::spending::Spending;
-use crate::base::phrase::{Phrase, say};
-use crate::config::settings::Settings;
 use super::attempt::Attempt;
+use super::spending::Spending;
 use super::state::{FailureCause, RunnerLimit};
 use crate::base::id::{RequestId, RunnerName};
+use crate::base::phrase::{Phrase, say};
+use crate::config::settings::Settings;
 
 /// A provider that refuses does so sooner than this. So a first attempt that has run for so long
 /// shows the runner to be back, and the others need not wait for its end.
@@ -23,7 +24,9 @@ const MAX_BACKOFF_FACTOR: u32 = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunnerState {
     Ready,
-    Resting { until: Timestamp },
+    Resting {
+        until: Timestamp,
+    },
     /// One attempt may start, to see whether the runner is back.
     MayProbe,
     /// That attempt is running.
@@ -80,7 +83,9 @@ impl RunnerLimits {
             history.running.insert(id.clone(), started_at);
         } else if was_served(attempt) {
             history.last_served = history.last_served.max(Some(started_at));
-            history.refusals.retain(|(ended_at, _), _| *ended_at > started_at);
+            history
+                .refusals
+                .retain(|(ended_at, _), _| *ended_at > started_at);
         }
     }
 
@@ -92,7 +97,10 @@ impl RunnerLimits {
         let mut until = Timestamp::MIN;
         let mut rounds = 0;
         // A refusal that is dated in the future means that the clock has been set back.
-        let refusals = history.refusals.iter().filter(|((ended_at, _), _)| *ended_at <= now);
+        let refusals = history
+            .refusals
+            .iter()
+            .filter(|((ended_at, _), _)| *ended_at <= now);
         for ((ended_at, _), refusal) in refusals {
             // Attempts that ran side by side have met one and the same limit.
             if Some(refusal.started_at) >= last_refused_at {
@@ -109,24 +117,43 @@ impl RunnerLimits {
         if until > now {
             return RunnerState::Resting { until };
         }
-        let probes = history.running.values().filter(|at| **at >= last_refused_at);
+        let probes = history
+            .running
+            .values()
+            .filter(|at| **at >= last_refused_at);
         match probes.min() {
             None => RunnerState::MayProbe,
-            Some(started_at) if now.duration_since(*started_at) < PROBE_TIME => RunnerState::Probing,
+            Some(started_at) if now.duration_since(*started_at) < PROBE_TIME => {
+                RunnerState::Probing
+            }
             Some(_) => RunnerState::Ready,
         }
     }
 
-    /// Says which runners are paused or rest, and who takes their work.
-    pub fn warnings(&self, spending: &Spending, settings: &Settings, now: Timestamp) -> Vec<Phrase> {
-        let mut warnings = BTreeMap::new();
+    /// Returns the runners that rest, each with the local time at which it is tried again.
+    pub fn resting(&self, zone: &TimeZone, now: Timestamp) -> BTreeMap<&RunnerName, String> {
+        let mut resting = BTreeMap::new();
         for runner in self.runners.keys() {
             if let RunnerState::Resting { until } = self.state(runner, now) {
-                let is_today = spending.local_date(until) == spending.local_date(now);
-                let format = if is_today { "%H:%M:%S" } else { "%Y-%m-%d %H:%M" };
-                let time = spending.zone().to_datetime(until).strftime(format);
-                warnings.insert(runner, say!("live.resting", runner = runner, time = time));
+                let until = zone.to_datetime(until);
+                let is_today = until.date() == zone.to_datetime(now).date();
+                let format = if is_today { "%H:%M" } else { "%m-%d %H:%M" };
+                resting.insert(runner, until.strftime(format).to_string());
             }
+        }
+        resting
+    }
+
+    /// Says which runners are paused or rest, and who takes their work.
+    pub fn warnings(
+        &self,
+        spending: &Spending,
+        settings: &Settings,
+        now: Timestamp,
+    ) -> Vec<Phrase> {
+        let mut warnings = BTreeMap::new();
+        for (runner, time) in self.resting(spending.zone(), now) {
+            warnings.insert(runner, say!("live.resting", runner = runner, time = time));
         }
         for (runner, id) in spending.paused_runners() {
             warnings.insert(runner, say!("hub.runner_paused", runner = runner, id = id));
@@ -135,7 +162,9 @@ impl RunnerLimits {
         let with_fallback = |(runner, warning): (&RunnerName, Phrase)| {
             let runner = settings.runners.get(runner);
             match runner.and_then(|runner| runner.fallback.as_ref()) {
-                Some(fallback) => say!("live.with_fallback", warning = warning, fallback = fallback),
+                Some(fallback) => {
+                    say!("live.with_fallback", warning = warning, fallback = fallback)
+                }
                 None => warning,
             }
         };
@@ -144,7 +173,10 @@ impl RunnerLimits {
 
     /// Returns the attempts whose refusals still count.
     pub fn refused_attempts(&self) -> impl Iterator<Item = &RequestId> {
-        let refusals = self.runners.values().flat_map(|history| history.refusals.keys());
+        let refusals = self
+            .runners
+            .values()
+            .flat_map(|history| history.refusals.keys());
         refusals.map(|(_, id)| id)
     }
 }

@@ -8,13 +8,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use crate::queue::messages::Mailbox;
-use super::retry::{Retry, plan_retry, queue_runner_test};
 use super::answer::{add_missing_headers, collect_answer};
 use super::judging::Finisher;
 use super::locked_attempt::LockedAttempt;
 use super::process::FinishedRun;
 use super::project::Workdir;
+use super::retry::{Retry, plan_retry, queue_runner_test};
 use super::runners::{RunOutcome, RunnerFailure};
 use super::session::{self, ResumedSession};
 use super::{action, blocking_hold};
@@ -28,6 +27,7 @@ use crate::config::usage::Usage;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::document::project_work::ProjectWork;
 use crate::document::response::Response;
+use crate::queue::messages::Mailbox;
 use crate::queue::state::{BlockScope, FailureCause, RunnerLimit, StateFile, WorkerExit};
 use crate::risk::Masking;
 use crate::workspace::layout::CHANGES_DIFF_FILE;
@@ -91,7 +91,9 @@ pub fn record_run_result(
     }
     record.session_started_by = hand_in.session_starter(resumed.as_ref(), response_text);
     hand_in.account_for_usage(&mut record, response_text)?;
-    let passes_by_itself = failure.as_ref().is_some_and(RunnerFailure::passes_by_itself);
+    let passes_by_itself = failure
+        .as_ref()
+        .is_some_and(RunnerFailure::passes_by_itself);
     hand_in.describe_failure(&mut record, failure, &response);
     hand_in.add_notices(&mut record, response_text);
     let election = hand_in.decide_what_follows(&mut record, retry, passes_by_itself)?;
@@ -215,7 +217,11 @@ impl HandIn<'_> {
         self.run.outcome.has_used_tools || info.is_some_and(|info| info.retry_resumes)
     }
 
-    fn find_retry(&self, failure: Option<&RunnerFailure>, resumed: Option<&ResumedSession>) -> Option<Retry> {
+    fn find_retry(
+        &self,
+        failure: Option<&RunnerFailure>,
+        resumed: Option<&ResumedSession>,
+    ) -> Option<Retry> {
         let runner = self.runner?;
         // What a tool has done must not be done twice without a person's decision.
         let has_session = resumed.is_some() || self.run.outcome.session_id.is_some();
@@ -355,7 +361,9 @@ impl HandIn<'_> {
         for message in Mailbox::of(self.locked.workspace, &self.locked.attempt.id).messages() {
             if !message.delivered {
                 let text = truncate_chars(&message.text, MAX_ERROR_CHARS);
-                record.notices.push(say!("live.undelivered", text = text).text(self.lang));
+                record
+                    .notices
+                    .push(say!("live.undelivered", text = text).text(self.lang));
             }
         }
 
@@ -392,7 +400,9 @@ impl HandIn<'_> {
         }
 
         let scope = match (record.cause, &self.run.overrun) {
-            (Some(FailureCause::Login | FailureCause::Quota), _) => BlockScope::Runner(runner.name.clone()),
+            (Some(FailureCause::Login | FailureCause::Quota), _) => {
+                BlockScope::Runner(runner.name.clone())
+            }
             (Some(FailureCause::Budget), Some(overrun)) => {
                 record.error = Some(overrun.description.text(self.lang));
                 overrun.scope.clone()

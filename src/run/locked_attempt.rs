@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::queue::messages::{Mailbox, with_messages};
 use super::judging::{Finisher, judge_for_attempt};
 use super::project::record_abandoned_work;
 use super::project::worktree::remove_finished_bare_worktree;
@@ -27,6 +26,7 @@ use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::AttemptLogWriter;
 use crate::queue::audit::entry::AuditDetails;
 use crate::queue::bundle::Bundle;
+use crate::queue::messages::{Mailbox, with_messages};
 use crate::queue::registrar::Registrar;
 use crate::queue::spending::BudgetOverrun;
 use crate::queue::state::{FailureCause, StateFile, SupervisorInfo};

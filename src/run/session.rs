@@ -7,7 +7,6 @@ use std::fs;
 
 use walkdir::WalkDir;
 
-use crate::workspace::layout::CHANGES_DIFF_FILE;
 use super::locked_attempt::LockedAttempt;
 use crate::base::commit;
 use crate::base::error::{IoResultExt, Result};
@@ -17,6 +16,7 @@ use crate::base::lock::FileLock;
 use crate::config::usage::Usage;
 use crate::queue::attempt::Attempt;
 use crate::workspace::Workspace;
+use crate::workspace::layout::CHANGES_DIFF_FILE;
 use crate::workspace::runner_choice::ResolvedRunner;
 
 /// The session's running totals, in the folder of the attempt that began it.
@@ -84,9 +84,14 @@ pub fn copy_unfinished_artifacts(locked: &LockedAttempt, earlier: Option<&Attemp
     let Some(earlier) = earlier else {
         return Ok(());
     };
-    let from = locked.workspace.abs(locked.workspace.artifacts_dir(&earlier.id));
+    let from = locked
+        .workspace
+        .abs(locked.workspace.artifacts_dir(&earlier.id));
     for entry in WalkDir::new(&from).into_iter().flatten() {
-        let is_diff = entry.file_name().to_string_lossy().ends_with(CHANGES_DIFF_FILE);
+        let is_diff = entry
+            .file_name()
+            .to_string_lossy()
+            .ends_with(CHANGES_DIFF_FILE);
         if entry.file_type().is_file()
             && !is_diff
             && let Ok(name) = entry.path().strip_prefix(&from)

@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::base::id::RunnerName;
-use crate::queue::questions;
 use super::execute::{JobOptions, StartError, execute};
 use super::hand_in::record_run_result;
 use super::locked_attempt::LockedAttempt;
@@ -19,6 +17,7 @@ use super::session::{self, ResumedSession};
 use super::watch::RunWatch;
 use super::{action, blocking_hold, remote};
 use crate::base::error::{ErrorKind, Result};
+use crate::base::id::RunnerName;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::State;
 use crate::base::{commit, process_tree};
@@ -26,6 +25,7 @@ use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::queue::Queue;
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::AttemptLogWriter;
+use crate::queue::questions;
 use crate::queue::state::{FailureCause, SupervisorInfo};
 use crate::risk::Redactor;
 use crate::wiki::files::WIKI_DIR;
@@ -94,7 +94,11 @@ struct RunPlan<'a> {
 
 impl<'a> RunPlan<'a> {
     /// Returns `None` if the attempt must be left as it is for now.
-    fn new(locked: &LockedAttempt<'a>, request_file: &Path, fallback: Option<&RunnerName>) -> Result<Option<Self>> {
+    fn new(
+        locked: &LockedAttempt<'a>,
+        request_file: &Path,
+        fallback: Option<&RunnerName>,
+    ) -> Result<Option<Self>> {
         let workspace = locked.workspace;
         let mut refusal = None;
         let mut runner = None;
@@ -109,7 +113,8 @@ impl<'a> RunPlan<'a> {
 
         let mut in_place_of = None;
         if let (Some(own), Some(name)) = (&runner, fallback) {
-            let mut fallbacks = runners::fallbacks_for(workspace, locked.config, &locked.attempt, own);
+            let mut fallbacks =
+                runners::fallbacks_for(workspace, locked.config, &locked.attempt, own);
             fallbacks.retain(|fallback| fallback.name == *name);
             // The settings have changed since the dispatcher chose.
             let Some(fallback) = fallbacks.pop() else {
@@ -144,7 +149,9 @@ impl<'a> RunPlan<'a> {
 
     /// Whether the attempt has to go on with the work of a revision that a provider cut short.
     fn is_continuation(&self) -> bool {
-        self.previous_revision.as_ref().is_some_and(Attempt::must_be_resumed)
+        self.previous_revision
+            .as_ref()
+            .is_some_and(Attempt::must_be_resumed)
     }
 
     fn supervisor_info(&self, runner: &ResolvedRunner) -> SupervisorInfo {
@@ -396,7 +403,12 @@ impl<'a> LocalRun<'_, 'a> {
         Ok(())
     }
 
-    fn process_options<'s>(&self, timeout: Duration, secrets: &'s Redactor, watch: Option<&'s RunWatch<'s>>) -> ProcessOptions<'s> {
+    fn process_options<'s>(
+        &self,
+        timeout: Duration,
+        secrets: &'s Redactor,
+        watch: Option<&'s RunWatch<'s>>,
+    ) -> ProcessOptions<'s> {
         let workspace = self.locked.workspace;
         let attempt = &self.locked.attempt;
         let env = WorkerEnv {

@@ -49,7 +49,11 @@ struct OthersSpending {
 }
 
 impl<'a> RunWatch<'a> {
-    pub fn new(locked: &'a LockedAttempt<'a>, runner: &'a ResolvedRunner<'a>, secrets: &'a Redactor) -> Self {
+    pub fn new(
+        locked: &'a LockedAttempt<'a>,
+        runner: &'a ResolvedRunner<'a>,
+        secrets: &'a Redactor,
+    ) -> Self {
         let mut own_dirs = Vec::from_iter(locked.attempt.project_folder().map(PathBuf::from));
         own_dirs.extend([locked.artifacts_dir(), locked.workspace.root().to_owned()]);
         Self {
@@ -71,7 +75,9 @@ impl<'a> RunWatch<'a> {
         if state.activity != *activity {
             let has_spent = state.activity.usage != activity.usage;
             state.activity = activity.clone();
-            let usage = activity.usage.with_estimated_cost(self.runner.settings.price);
+            let usage = activity
+                .usage
+                .with_estimated_cost(self.runner.settings.price);
             self.save(Activity {
                 usage,
                 ..activity.clone()
@@ -81,9 +87,10 @@ impl<'a> RunWatch<'a> {
                 state.overrun = overrun.map(|overrun| (overrun, Instant::now()));
             }
         }
-        state.overrun.as_ref().is_some_and(|(_, since)| {
-            activity.tool.is_some() || since.elapsed() >= TIME_TO_FINISH
-        })
+        state
+            .overrun
+            .as_ref()
+            .is_some_and(|(_, since)| activity.tool.is_some() || since.elapsed() >= TIME_TO_FINISH)
     }
 
     pub fn into_overrun(self) -> Option<BudgetOverrun> {
@@ -106,7 +113,11 @@ impl<'a> RunWatch<'a> {
         }
     }
 
-    fn find_overrun(&self, others: &mut Option<OthersSpending>, own: Usage) -> Option<BudgetOverrun> {
+    fn find_overrun(
+        &self,
+        others: &mut Option<OthersSpending>,
+        own: Usage,
+    ) -> Option<BudgetOverrun> {
         let budget = &self.locked.config.settings.budget;
         if *budget == BudgetSettings::default() {
             return None;

@@ -13,10 +13,10 @@ use crate::document::decision::DecisionVerb;
 vocabulary! {
     /// Help and the palette list the commands in this order.
     ConsoleCommand in "command" {
-        Approve = "approve", Rework = "rework", Escalate = "escalate", Reject = "reject", Dismiss = "dismiss",
+        Approve = "approve", AllowForTask = "allow_for_task", Rework = "rework", Escalate = "escalate", Reject = "reject", Dismiss = "dismiss",
         Undo = "undo", Mark = "mark", DismissPast = "dismiss_past", Lesson = "lesson",
         Zoom = "zoom", Source = "source", Copy = "copy", Open = "open", Edit = "edit",
-        Cancel = "cancel", NewTask = "new_task", FollowUp = "follow_up", Suggested = "suggested", Retry = "retry", Revert = "revert", Reassign = "reassign", Resend = "resend", Pause = "pause", Trust = "trust",
+        Cancel = "cancel", Say = "say", NewTask = "new_task", FollowUp = "follow_up", Suggested = "suggested", Retry = "retry", Revert = "revert", Reassign = "reassign", Resend = "resend", Pause = "pause", Trust = "trust",
         NextDoubt = "next_doubt", PreviousDoubt = "previous_doubt", Accept = "accept", Comment = "comment", Sort = "sort", MarkClean = "mark_clean",
         Down = "down", Up = "up", Right = "right", Left = "left",
         NextPane = "next_pane", PreviousPane = "previous_pane", First = "first", Last = "last",
@@ -60,7 +60,9 @@ impl ConsoleCommand {
             Self::DismissPast,
             Self::Lesson,
             Self::Edit,
+            Self::AllowForTask,
             Self::Cancel,
+            Self::Say,
             Self::Retry,
             Self::Revert,
             Self::Reassign,

@@ -23,6 +23,7 @@ use crate::checks::marked::MarkedText;
 use crate::document::decision::{Annotations, DecisionVerb};
 use crate::engine::EngineUpdate;
 use crate::evidence::Claim;
+use crate::queue::activity::Activity;
 use crate::queue::bundle::BundleFile;
 use crate::queue::hold::Hold;
 use crate::queue::item::QueueItem;
@@ -125,6 +126,8 @@ pub enum CompareRelation {
 pub struct LogTail {
     pub lines: Vec<Line<'static>>,
     pub truncated: bool,
+    /// What the agent is doing, while it runs.
+    pub activity: Option<Activity>,
 }
 
 /// I/O that `App::update` asks for, and that `io` carries out.
@@ -182,6 +185,11 @@ pub enum ConsoleJob {
     },
     Undo(Vec<Arc<QueueItem>>),
     Cancel(Arc<QueueItem>),
+    Say {
+        item: Arc<QueueItem>,
+        text: String,
+        is_for_next_revision: bool,
+    },
     Retry(Arc<QueueItem>),
     Revert(Arc<QueueItem>),
     Resend(Arc<QueueItem>),
@@ -247,6 +255,7 @@ pub struct DecideJobResult {
 /// The result of a [`ConsoleJob`] that succeeded. Each phrase is a notice for the banner.
 pub enum JobOutcome {
     Notice(Phrase),
+    MessageSent(Phrase),
     LessonSaved(Phrase),
     Undone(Vec<Arc<QueueItem>>, Phrase),
     /// There is a new revision to look at.

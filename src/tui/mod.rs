@@ -70,6 +70,7 @@ pub fn run(
             polling_reason: None,
             load_percent: Some(0),
             warnings: Vec::new(),
+            resting_runners: Vec::new(),
             schedules: Vec::new(),
             worker_pools: Vec::new(),
         },

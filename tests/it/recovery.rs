@@ -232,23 +232,7 @@ fn a_real_full_or_read_only_disk_is_named_and_loses_nothing() {
 fn a_clock_that_jumps_ends_no_work_releases_nothing_and_strands_nothing() {
     for jump in ["+400d", "-400d"] {
         let mut bench = Bench::working(&format!("{WAIT}; echo '{ASKS}'"));
-        let library = bench
-            .shell("faketime -f +0 printenv LD_PRELOAD")
-            .stdout
-            .trim()
-            .to_owned();
-        bench.write("../clock", "+0");
-        let clock = bench.home().join("clock").display().to_string();
-        let faked = [
-            ("LD_PRELOAD", &*library),
-            ("FAKETIME_TIMESTAMP_FILE", &clock),
-            ("FAKETIME_NO_CACHE", "1"),
-            ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
-            ("NO_FAKE_STAT", "1"),
-        ];
-        for (name, value) in faked {
-            bench.variables.push((name, value.to_owned()));
-        }
+        bench.use_fake_clock();
         bench.foreign("decided", "succeeded", ASKS);
         bench.decided("decided", &jiff::Timestamp::now().to_string());
         bench.ok(&["undo", "decided"]);

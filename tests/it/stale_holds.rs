@@ -54,7 +54,7 @@ fn a_workers_question_closes_when_its_supervisor_is_killed() {
 
 #[test]
 fn no_question_is_left_open_by_an_attempt_that_times_out() {
-    let bench = Bench::working_with("timeout = '2s'", ASKS_AND_WAITS);
+    let bench = Bench::working_with("timeout = '2s'", r#""$SOPHIE" ask "Deploy?"; sleep 100"#);
     bench.enqueue("a");
     bench.drain();
     assert_eq!(bench.holds(), ["a.r1 stop"]);

@@ -13,7 +13,9 @@ use crate::base::vocabulary::Vocabulary;
 use crate::cli::flags::clap_parser;
 use crate::cli::input::text_or_stdin;
 use crate::cli::output::{CliOutput, CommandOutcome};
-use crate::decision::ask::{QuestionReply, find_question, find_standing_permission, raise_question, wait_for_reply};
+use crate::decision::ask::{
+    QuestionReply, find_question, find_standing_permission, raise_question, wait_for_reply,
+};
 use crate::document::decision::{DecisionVerb, RecordedDecision};
 use crate::notify::spawn_notifier;
 use crate::queue::context::Context;
@@ -75,9 +77,7 @@ pub fn run(ctx: &Context, args: AskArgs, out: CliOutput) -> Result<CommandOutcom
     if !out.json {
         out.print_phrase(&say!("ask.raised", id = id))?;
     }
-    if is_new
-        && let Err(error) = spawn_notifier(ctx, &question.attempt)
-    {
+    if is_new && let Err(error) = spawn_notifier(ctx, &question.attempt) {
         out.warn(&error.cause);
     }
 

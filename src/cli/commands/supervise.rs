@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::cli::flags::clap_parser;
-use crate::base::id::RunnerName;
 use crate::base::error::Result;
+use crate::base::id::RunnerName;
+use crate::cli::flags::clap_parser;
 use crate::cli::output::CommandOutcome;
 use crate::queue::context::Context;
 use crate::task::control::supervise_request;

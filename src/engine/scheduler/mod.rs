@@ -21,12 +21,12 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::queue::runner_limits::RunnerLimits;
 use crate::base::id::{AgentName, GoalId, RequestId, RunnerName};
-use crate::base::phrase::Phrase;
+use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::State;
 use crate::queue::attempt::{Attempt, Liveness};
 use crate::queue::limits::{BreakerState, DelegationLedger};
+use crate::queue::runner_limits::RunnerLimits;
 use crate::queue::snapshot::AttemptChange;
 use crate::queue::spending::{BudgetOverrun, Spending};
 use crate::queue::state::BlockScope;
@@ -70,7 +70,11 @@ pub trait QueueView {
     fn is_attempt_locked(&self, id: &RequestId) -> bool;
 
     /// The runners that may take the attempt while its own cannot.
-    fn fallbacks<'a>(&'a self, attempt: &Attempt, own: &ResolvedRunner<'a>) -> Vec<ResolvedRunner<'a>>;
+    fn fallbacks<'a>(
+        &'a self,
+        attempt: &Attempt,
+        own: &ResolvedRunner<'a>,
+    ) -> Vec<ResolvedRunner<'a>>;
 
     /// The key of the project folder that the runner works in, if it works in place.
     fn project_key(&self, runner: &ResolvedRunner) -> Option<String>;
@@ -320,9 +324,22 @@ impl Scheduler {
             .filter_map(|(id, backoff)| Some((id, backoff.last_error.as_deref()?)))
     }
 
+    /// Says in a few words when each runner that rests is tried again.
+    pub fn resting_runners(&self, now: Timestamp) -> Vec<Phrase> {
+        let resting = self
+            .runner_limits
+            .resting(self.spending.zone(), now)
+            .into_iter();
+        resting
+            .map(|(runner, time)| say!("live.back_at", runner = runner, time = time))
+            .collect()
+    }
+
     /// Warnings of paused runners, a spent budget, open breakers and work that piles up.
     pub fn warnings(&self, config: &Config, now: Timestamp) -> Vec<Phrase> {
-        let mut warnings = self.runner_limits.warnings(&self.spending, &config.settings, now);
+        let mut warnings = self
+            .runner_limits
+            .warnings(&self.spending, &config.settings, now);
         warnings.extend(self.spending.budget_warning(&config.settings.budget, now));
         warnings.extend(self.ledger.warnings(&config.settings.hub, now));
         warnings
@@ -339,7 +356,13 @@ impl Scheduler {
             .any(|id| !self.is_stuck(id) && !self.waits_for_limit(view, id, &mut probes, now))
     }
 
-    fn waits_for_limit(&self, view: &impl QueueView, id: &RequestId, probes: &mut Vec<(RunnerName, Option<RequestId>)>, now: Timestamp) -> bool {
+    fn waits_for_limit(
+        &self,
+        view: &impl QueueView,
+        id: &RequestId,
+        probes: &mut Vec<(RunnerName, Option<RequestId>)>,
+        now: Timestamp,
+    ) -> bool {
         let Some(attempt) = view.attempt(id) else {
             return false;
         };

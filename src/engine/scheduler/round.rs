@@ -167,8 +167,10 @@ impl<'a, V: QueueView> Round<'a, V> {
     fn decide(&mut self, attempt: &Attempt) -> Decision {
         let view = self.view;
         let now = self.now.wall;
-        let chosen = runner_of(view.config(), attempt)
-            .map(|own| self.scheduler.choose_runner(view, attempt, own, &mut self.probes, now));
+        let chosen = runner_of(view.config(), attempt).map(|own| {
+            self.scheduler
+                .choose_runner(view, attempt, own, &mut self.probes, now)
+        });
         let chosen = match chosen.transpose() {
             Ok(chosen) => chosen,
             Err(reason) => return Decision::Wait(reason),
@@ -182,7 +184,10 @@ impl<'a, V: QueueView> Round<'a, V> {
                 fallback = Some(name.clone());
             }
             if chosen.is_probe {
-                if self.supervisors().any(|other| other.probed_runner.as_ref() == Some(name)) {
+                if self
+                    .supervisors()
+                    .any(|other| other.probed_runner.as_ref() == Some(name))
+                {
                     return Decision::Wait(WaitReason::AwaitingProbe);
                 }
                 probed_runner = Some(name.clone());
@@ -219,7 +224,12 @@ impl<'a, V: QueueView> Round<'a, V> {
             Some(pool) if self.full_extra_pools.contains(&pool.id) => {
                 Decision::Wait(WaitReason::NoFreeSlot(pool.id))
             }
-            extra => Decision::Start(RequiredSlots { shared, extra, fallback, probed_runner }),
+            extra => Decision::Start(RequiredSlots {
+                shared,
+                extra,
+                fallback,
+                probed_runner,
+            }),
         }
     }
 

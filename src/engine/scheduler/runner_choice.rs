@@ -38,7 +38,9 @@ impl Scheduler {
         };
         // Work that was cut short goes on in its session, which only the runner that had it has.
         let previous = previous_revision(view, attempt);
-        let session_runner = previous.filter(|failed| failed.must_be_resumed()).and_then(runner_name);
+        let session_runner = previous
+            .filter(|failed| failed.must_be_resumed())
+            .and_then(runner_name);
         for runner in view.fallbacks(attempt, &own) {
             if session_runner.is_none_or(|name| *name == runner.name)
                 && let Ok(is_probe) = self.check_runner(view, attempt, &runner, None, now)
@@ -66,7 +68,9 @@ impl Scheduler {
         if self.spending.is_runner_paused(name) {
             return Err(WaitReason::RunnerPaused(name.clone()));
         }
-        if is_runner_test(attempt, name) && previous_revision(view, attempt).is_none_or(|test| test.retry_at().is_none()) {
+        if is_runner_test(attempt, name)
+            && previous_revision(view, attempt).is_none_or(|test| test.retry_at().is_none())
+        {
             return Ok(false);
         }
         if let Some(at) = wait_after_failure(view, attempt, runner, now) {
@@ -96,14 +100,22 @@ impl Scheduler {
 
     /// Returns the runner's oldest request among those that have failed least. So a long outage does
     /// not use up one request's retries, and a request that fails by itself holds up no other.
-    fn best_probe(&self, view: &impl QueueView, name: &RunnerName, now: Timestamp) -> Option<RequestId> {
+    fn best_probe(
+        &self,
+        view: &impl QueueView,
+        name: &RunnerName,
+        now: Timestamp,
+    ) -> Option<RequestId> {
         let mut best: Option<(u8, &RequestId)> = None;
         for (_, id) in &self.queue {
             if let Some(attempt) = view.attempt(id)
                 && let Some(runner) = runner_of(view.config(), attempt)
                 && runner.name == *name
                 && wait_after_failure(view, attempt, &runner, now).is_none()
-                && matches!(self.check_limits(view, attempt, Some(&runner), now), super::LimitCheck::Clear)
+                && matches!(
+                    self.check_limits(view, attempt, Some(&runner), now),
+                    super::LimitCheck::Clear
+                )
             {
                 let retries = previous_revision(view, attempt).map_or(0, Attempt::next_retry_count);
                 if best.is_none_or(|(fewest, _)| retries < fewest) {

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::base::digest::Digest;
 use super::Attempt;
+use crate::base::digest::Digest;
 use crate::base::id::{RequestId, TaskId};
 use crate::document::decision::DecisionState;
 use crate::document::guard::GateStrictness;

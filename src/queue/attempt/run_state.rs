@@ -3,8 +3,8 @@
 
 use jiff::Timestamp;
 
-use crate::base::phrase::{Phrase, say};
 use super::Attempt;
+use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{ParsedWord, State};
 use crate::config::usage::Usage;
 use crate::document::project_work::ProjectWork;
@@ -147,7 +147,8 @@ impl Attempt {
 
     /// Whether its retry has to go on in its session, and may not start from the beginning.
     pub fn must_be_resumed(&self) -> bool {
-        self.supervisor_info().is_some_and(|info| info.retry_resumes && info.retry_at.is_some())
+        self.supervisor_info()
+            .is_some_and(|info| info.retry_resumes && info.retry_at.is_some())
     }
 
     /// Says so if a fallback has done the work.

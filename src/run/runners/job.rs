@@ -77,7 +77,13 @@ impl RunnerJob<'_> {
             program: program.name().to_owned(),
             args: Vec::new(),
         };
-        self.command_in_working_dir(self.runner.settings.command.as_ref().unwrap_or(&default_line))
+        self.command_in_working_dir(
+            self.runner
+                .settings
+                .command
+                .as_ref()
+                .unwrap_or(&default_line),
+        )
     }
 
     pub fn command_in_working_dir(&self, line: &CommandLine) -> Command {

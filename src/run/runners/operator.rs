@@ -66,7 +66,9 @@ impl Operator {
         if let Some(mut stdin) = child.stdin.take() {
             stdin.write_all(request.text.as_bytes()).await?;
         }
-        Ok(serde_json::from_slice(&child.wait_with_output().await?.stdout)?)
+        Ok(serde_json::from_slice(
+            &child.wait_with_output().await?.stdout,
+        )?)
     }
 
     /// Returns the messages that wait. Once it has returned none, no more are taken.

@@ -89,16 +89,18 @@ fn check_runner_kind(
             faults.extend(command_faults(workspace, line));
             Phrase::verbatim(line)
         }
-        (kind, None) if let Some(default) = runners::for_kind(kind).default_command(runner) => match default {
-            Ok(line) => {
-                faults.extend(command_faults(workspace, &line));
-                Phrase::verbatim(line)
+        (kind, None) if let Some(default) = runners::for_kind(kind).default_command(runner) => {
+            match default {
+                Ok(line) => {
+                    faults.extend(command_faults(workspace, &line));
+                    Phrase::verbatim(line)
+                }
+                Err(error) => {
+                    faults.push(Finding::failed(error));
+                    describe_runner(runner)
+                }
             }
-            Err(error) => {
-                faults.push(Finding::failed(error));
-                describe_runner(runner)
-            }
-        },
+        }
         (RunnerKind::Program(program), None) => {
             faults.extend(program_faults(workspace, program.name()));
             let mut version = String::new();

@@ -43,7 +43,9 @@ pub fn send_as_next_revision(ctx: &Context, attempt: &Attempt, text: &str) -> Re
     let request = read_request_text(ctx, &attempt)?;
     let lang = Lang::detect(attempt.title());
     let request = with_messages(&request, &[text.trim().to_owned()], lang);
-    Ok(registrar.register_next_revision(&attempt, &request)?.request_id)
+    Ok(registrar
+        .register_next_revision(&attempt, &request)?
+        .request_id)
 }
 
 /// Refuses a message that must not be sent, and otherwise returns the attempt as it now stands.

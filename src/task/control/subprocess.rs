@@ -5,9 +5,9 @@ use std::path::Path;
 
 use rustix::process::getppid;
 
-use crate::base::id::RunnerName;
 use crate::base::commit;
 use crate::base::error::{Error, Result};
+use crate::base::id::RunnerName;
 use crate::base::phrase::say;
 use crate::memory::journal::steps::journal_finished_request;
 use crate::memory::pack::select::prepare_context_pack;
@@ -16,7 +16,11 @@ use crate::queue::context::Context;
 use crate::run::supervisor;
 
 /// Runs this process as the supervisor of one request.
-pub fn supervise_request(ctx: &Context, request: &Path, fallback: Option<&RunnerName>) -> Result<()> {
+pub fn supervise_request(
+    ctx: &Context,
+    request: &Path,
+    fallback: Option<&RunnerName>,
+) -> Result<()> {
     let dispatcher = getppid();
     let context_pack = |attempt: &Attempt, text: &str| prepare_context_pack(ctx, attempt, text);
     supervisor::supervise(

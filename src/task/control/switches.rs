@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 
-use crate::run::retry;
 use crate::base::commit;
 use crate::base::error::Result;
 use crate::queue::context::{Context, require_person};
+use crate::run::retry;
 use crate::workspace::personal;
 
 /// While dispatch is paused, no dispatcher starts anything, and running work goes on. Anyone may

@@ -35,7 +35,10 @@ pub fn find_guards(ctx: &Context, contract: &Contract, routing: &Routing) -> Res
 
 /// Returns the guards for what `text` asks for outright. Unlike a goal, the text may be unclear.
 pub fn guards_in_text(ctx: &Context, text: &str, agent: Option<&AgentName>) -> Vec<Guard> {
-    let Ok(routing) = ctx.config.router().route(text, agent.map(|name| &**name)) else {
+    let router = ctx.config.router();
+    // A bare request may name an agent that the registry does not have.
+    let routing = router.route(text, agent.map(|name| &**name));
+    let Ok(routing) = routing.or_else(|_| router.route(text, None)) else {
         return Vec::new();
     };
     let mut guards = routing.guards;

@@ -27,7 +27,8 @@ use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 use crate::task::cancel::cancel_attempt;
 use crate::task::control::{
-    retry_attempt, revert_left_changes, set_dispatch_paused, set_workspace_trusted,
+    retry_attempt, revert_left_changes, send_as_next_revision, send_message, set_dispatch_paused,
+    set_workspace_trusted,
 };
 use crate::task::end_state::mark_task_read;
 use crate::task::reassign::reassign_task;
@@ -147,6 +148,11 @@ impl JobExecutor {
                 cancel_attempt(ctx, &item.attempt)?;
                 JobOutcome::Notice(say!("done.cancelled", id = &item.attempt.id))
             }
+            ConsoleJob::Say {
+                item,
+                text,
+                is_for_next_revision,
+            } => JobOutcome::MessageSent(run_say_job(ctx, &item, &text, is_for_next_revision)?),
             ConsoleJob::Retry(item) => {
                 let id = retry_attempt(ctx, &item.attempt)?.request_id;
                 JobOutcome::Revised(id.clone(), say!("done.retried", id = id))
@@ -374,4 +380,21 @@ fn is_document(file: &Path) -> bool {
     DOCUMENT_EXTENSIONS
         .iter()
         .any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn run_say_job(
+    ctx: &Context,
+    item: &QueueItem,
+    text: &str,
+    is_for_next_revision: bool,
+) -> Result<Phrase> {
+    let id = &item.attempt.id;
+    if is_for_next_revision {
+        let next = send_as_next_revision(ctx, &item.attempt, text)?;
+        return Ok(say!("live.noted", id = next));
+    }
+    if !send_message(ctx, &item.attempt, text)? {
+        return Err(Error::refused(say!("live.not_taken", id = id)));
+    }
+    Ok(say!("live.sent", id = id))
 }

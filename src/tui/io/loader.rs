@@ -16,6 +16,7 @@ use crate::base::vocabulary::State;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail_if_changed};
 use crate::checks::attempt_evidence::have_sources_changed;
 use crate::checks::marked::mark_work;
+use crate::queue::activity::{Activity, load_activity};
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log;
 use crate::queue::context::Context;
@@ -81,6 +82,7 @@ struct DetailCache {
     compared: Option<(ComparisonQuery, Arc<AttemptDetail>)>,
     related: Vec<(CompareRelation, Arc<AttemptDetail>)>,
     log: Option<Vec<u8>>,
+    activity: Option<Activity>,
     task_items: Vec<Arc<QueueItem>>,
     task_lang: Lang,
 }
@@ -224,12 +226,21 @@ impl DetailCache {
             files.extend(attempt_log::list_log_files(&ctx.workspace, id));
         }
         let (bytes, truncated) = attempt_log::read_log_tail(&files, LOG_TAIL_BYTES);
-        if self.log.as_ref() == Some(&bytes) {
+        let mut activity = None;
+        if query.item.attempt.has_state(State::Running) {
+            activity = load_activity(&ctx.workspace, &query.item.attempt.id);
+        }
+        if self.log.as_ref() == Some(&bytes) && self.activity == activity {
             return None;
         }
+        self.activity.clone_from(&activity);
         let mut filter = AnsiFilter::new(Vec::new(), true);
         filter.write_all(self.log.insert(bytes)).ok()?;
         let lines = filter.finish().ok()?.into_text().ok()?.lines;
-        Some(DetailUpdate::Log(LogTail { lines, truncated }))
+        Some(DetailUpdate::Log(LogTail {
+            lines,
+            truncated,
+            activity,
+        }))
     }
 }

@@ -8,6 +8,7 @@ use super::{App, ConfirmDialog, Overlay};
 use crate::base::digest::ManifestRole;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::vocabulary::{State, Vocabulary};
+use crate::document::decision::DecisionVerb;
 use crate::document::decision::{HoldKind, LaneNotification};
 use crate::engine::EngineMode;
 use crate::evidence::ClaimMark;
@@ -54,6 +55,11 @@ impl App {
         first.is_some_and(|(_, hold)| hold.kind == HoldKind::Question)
     }
 
+    fn is_deciding_permissions(&self) -> bool {
+        let mut holds = self.holds_to_decide().peekable();
+        holds.peek().is_some() && holds.all(|(item, _)| item.attempt.permission().is_some())
+    }
+
     /// Returns an error that says why a command does not apply at the moment.
     pub fn check_available(&self, command: ConsoleCommand) -> Result<(), Phrase> {
         use ConsoleCommand::*;
@@ -81,6 +87,9 @@ impl App {
             Open if !is_on_disk => Err(say!("cannot.no_file")),
             Edit if !self.can_edit() => Err(say!("cannot.edit")),
             FollowUp if !self.can_follow_up() => Err(say!("cannot.follow_up")),
+            Say if self.message_target().is_none() => Err(say!("cannot.say")),
+            AllowForTask if !self.is_deciding_permissions() => Err(say!("cannot.allow_for_task")),
+            AllowForTask => self.check_verb_available(DecisionVerb::Approve),
             Reassign if self.selected_intake().is_none() => Err(say!("cannot.reassign")),
             Suggested if self.suggestion().is_none() => Err(say!("cannot.suggested")),
             Cancel if !attempt.is_some_and(can_cancel) => Err(say!("cannot.cancel")),
@@ -233,6 +242,8 @@ impl App {
         match command {
             NewTask if self.is_searching() => self.detail.step_search(SearchStep::Next),
             NewTask => self.open_new_task_dialog(None),
+            Say => self.open_message_dialog(),
+            AllowForTask => self.open_allow_for_task_dialog(),
             Reassign => self.open_reassign_dialog(),
             FollowUp => self.open_follow_up_dialog(),
             NextDoubt => self.go_to_doubt(1),

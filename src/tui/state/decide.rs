@@ -44,6 +44,12 @@ impl DecisionDialog {
             .any(|target| target.hold.is_override(self.verb) && target.hold.approval_releases);
         if overrides {
             say!("box.override")
+        } else if self
+            .targets
+            .iter()
+            .any(|target| target.annotations.for_task)
+        {
+            ConsoleCommand::AllowForTask.label()
         } else {
             self.verb.label()
         }
@@ -193,6 +199,16 @@ impl App {
             target.annotations = annotations;
         }
         self.open_decision_dialog_for(verb, targets);
+    }
+
+    pub(super) fn open_allow_for_task_dialog(&mut self) {
+        self.open_decision_dialog(DecisionVerb::Approve);
+        if let Some(Overlay::Decision(dialog)) = &mut self.overlay {
+            for target in &mut dialog.targets {
+                target.annotations.for_task = true;
+            }
+            dialog.consequences = vec![say!("live.allows_for_task")];
+        }
     }
 
     fn open_decision_dialog_for(&mut self, verb: DecisionVerb, targets: Vec<DecisionTarget>) {

@@ -97,6 +97,7 @@ impl App {
                 self.start_path_completion()
             }
             (Some(Overlay::Decision(_)), _) => self.handle_decision_key(key),
+            (Some(Overlay::Message(_)), _) => self.handle_message_key(key),
             (Some(Overlay::Comment(_)), _) => self.handle_comment_key(key),
             (Some(Overlay::PickPassage), _) => self.handle_pick_key(key),
             (Some(Overlay::Search(field)), KeyCode::Enter) => {
@@ -146,6 +147,7 @@ impl App {
                 self.show_error(say!("error.long_note", most = MAX_NOTE_BYTES >> 10))
             }
             Some(Overlay::Decision(dialog)) => dialog.field.insert(text),
+            Some(Overlay::Message(dialog)) => dialog.field.insert(text),
             Some(Overlay::Comment(dialog)) => dialog.field.insert(text),
             Some(Overlay::Search(field)) => {
                 field.insert(text);
@@ -227,6 +229,7 @@ impl App {
             Some(Overlay::NewTask(dialog)) if dialog.reassigns.is_none() => {
                 self.task_draft = dialog.field.text()
             }
+            Some(Overlay::Message(dialog)) => self.message_draft = dialog.field.text(),
             Some(Overlay::Filter(_)) => self.set_filter(""),
             Some(Overlay::Search(_)) => self.detail.end_search(),
             Some(Overlay::Comment(dialog)) if !dialog.field.text().is_empty() => {
@@ -251,6 +254,9 @@ impl App {
                 dialog.field_rows = dialog.field.row_count(field_width)
             }
             Some(Overlay::Comment(dialog)) => {
+                dialog.field_rows = dialog.field.row_count(field_width)
+            }
+            Some(Overlay::Message(dialog)) => {
                 dialog.field_rows = dialog.field.row_count(field_width)
             }
             Some(Overlay::Help { scroll }) => {

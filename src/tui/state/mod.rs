@@ -33,6 +33,7 @@ mod notice;
 mod passages;
 mod pending;
 mod row_filter;
+mod say;
 mod search;
 mod summary;
 mod update;
@@ -70,6 +71,7 @@ pub use detail::{DetailState, ScrollTarget};
 pub use item_list::ItemList;
 pub use menu::{CommandMenu, ConfirmDialog};
 pub use new_task::NewTaskDialog;
+pub use say::MessageDialog;
 pub use summary::WorkSummary;
 pub use workload::AttemptCounts;
 
@@ -84,6 +86,7 @@ vocabulary! {
 pub enum Overlay {
     Decision(DecisionDialog),
     NewTask(Box<NewTaskDialog>),
+    Message(MessageDialog),
     Confirm(ConfirmDialog),
     Menu(CommandMenu),
     Filter(TextField),
@@ -141,6 +144,7 @@ pub struct App {
     /// Whether the last key was a Quit that only warned of unsent comments.
     was_quit_warned: bool,
     task_draft: String,
+    message_draft: String,
     pub completion: complete::PathCompletion,
     last_marked_read: Option<Arc<QueueItem>>,
     /// This console's decisions that have not taken effect, grouped as they were made.
@@ -174,6 +178,7 @@ impl App {
             unsaved_comment: None,
             was_quit_warned: false,
             task_draft: String::new(),
+            message_draft: String::new(),
             completion: Default::default(),
             last_marked_read: None,
             detail_focused: false,

@@ -114,6 +114,10 @@ impl App {
         match outcome {
             JobOutcome::Notice(phrase) => self.show_notice(phrase, Tone::Good),
             // A notice of the tone `Good` would be hidden by the countdown of the lesson's rework.
+            JobOutcome::MessageSent(notice) => {
+                self.message_draft.clear();
+                self.show_notice(notice, Tone::Good);
+            }
             JobOutcome::LessonSaved(phrase) => self.show_notice(phrase, Tone::Accent),
             JobOutcome::Undone(items, phrase) => self.on_undone(items, phrase),
             JobOutcome::Revised(id, phrase) => {

@@ -104,6 +104,7 @@ fn left_hints(app: &App) -> Vec<KeyHint> {
             hints.extend([ctrl_e(say!("keys.contract")), new_line]);
             hints
         }
+        Overlay::Message(_) => vec![enter(say!("live.send")), close, new_line],
         Overlay::Confirm(_) => vec![enter(say!("keys.confirm")), close],
         Overlay::Menu(_) => vec![
             KeyHint::arrows(say!("keys.choose")),
@@ -142,7 +143,15 @@ fn command_hints(app: &App) -> Vec<KeyHint> {
         commands.push(Copy);
     }
     commands.extend([
-        Approve, Rework, NextDoubt, Accept, Comment, Actions, Escalate,
+        Approve,
+        AllowForTask,
+        Rework,
+        Say,
+        NextDoubt,
+        Accept,
+        Comment,
+        Actions,
+        Escalate,
     ]);
     if app.detail_focused {
         commands.extend([Back, Right, NextPane, Filter, NextItem, Suggested, FollowUp]);

@@ -138,11 +138,13 @@ fn engine_status_parts(app: &App) -> Vec<(Phrase, Tone)> {
     if status.polling_reason.is_some() {
         parts.push((say!("header.polling"), Tone::Warn));
     }
-    if !status.warnings.is_empty() {
-        parts.push((
-            say!("header.warnings", n = status.warnings.len()),
-            Tone::Bad,
-        ));
+    let mut warning_count = status.warnings.len();
+    if let Some(resting) = status.resting_runners.first() {
+        parts.push((resting.clone(), Tone::Warn));
+        warning_count = warning_count.saturating_sub(1);
+    }
+    if warning_count > 0 {
+        parts.push((say!("header.warnings", n = warning_count), Tone::Bad));
     }
     parts
 }

@@ -15,7 +15,7 @@ use crate::tui::field::TextField;
 use crate::tui::keymap::ConsoleCommand;
 use crate::tui::message::HitTarget;
 use crate::tui::state::{
-    App, CommentDialog, ConfirmDialog, DecisionDialog, NewTaskDialog, Overlay,
+    App, CommentDialog, ConfirmDialog, DecisionDialog, MessageDialog, NewTaskDialog, Overlay,
 };
 use crate::tui::theme::Tone;
 
@@ -42,6 +42,7 @@ impl Canvas<'_> {
             Overlay::Confirm(dialog) => self.draw_confirm_dialog(dialog),
             Overlay::Menu(menu) => self.draw_menu(menu),
             Overlay::Help { scroll } => self.draw_help(*scroll),
+            Overlay::Message(dialog) => self.draw_message_dialog(dialog),
             Overlay::Comment(dialog) => self.draw_comment_dialog(dialog),
             Overlay::PickPassage => self.draw_passage_labels(),
             // The footer draws these fields.
@@ -130,6 +131,21 @@ impl Canvas<'_> {
             }
             None => ConsoleCommand::NewTask.label(),
         };
+        self.draw_input_dialog(page, &title, Tone::Accent, &dialog.field, dialog.field_rows);
+    }
+
+    fn draw_message_dialog(&mut self, dialog: &MessageDialog) {
+        let mut page = dialog_page(self.app, self.app.layout.bottom_box(0));
+        if dialog.is_for_next_revision {
+            page.push_phrase(&say!("live.box_next"), Tone::Warn);
+        } else {
+            page.push_phrase(&say!("live.box_message"), Tone::Muted);
+        }
+        let title = say!(
+            "common.because",
+            what = ConsoleCommand::Say.label(),
+            why = dialog.item.attempt.title()
+        );
         self.draw_input_dialog(page, &title, Tone::Accent, &dialog.field, dialog.field_rows);
     }
 

@@ -146,7 +146,7 @@ fn a_server_that_does_not_stream_or_count_is_understood_and_its_usage_stays_unkn
 }
 
 #[test]
-fn a_short_retry_after_is_waited_out_and_a_long_one_pauses_the_runner() {
+fn a_short_retry_after_is_waited_out_and_a_long_one_rests_the_runner() {
     let limited = |header| Reply::Error(429, header, "slow down".into());
     let mock = Mock::new(move |call| match call.number {
         0 => limited("Retry-After: 1\r\n"),
@@ -160,10 +160,11 @@ fn a_short_retry_after_is_waited_out_and_a_long_one_pauses_the_runner() {
     bench.enqueue("b");
     bench.drain();
     assert_eq!(
-        (bench.facts("b", &ENDING), mock.calls().len()),
+        (bench.facts("b.r1", &ENDING), mock.calls().len()),
         ("failed null quota".into(), 4)
     );
-    assert!(bench.reasons().contains("60 min"), "{}", bench.reasons());
+    assert!(bench.facts("b.r1", &["error"]).contains("60 min"));
+    assert!(bench.run(&["pending"]).stderr.contains("rests until"));
 }
 
 #[test]

@@ -4,14 +4,17 @@
 //! model. The others use shell scripts in their place, or call the mock through the endpoint
 //! runner.
 
+mod acp;
 mod confined;
 mod connection;
 mod endpoint;
 mod manual;
+mod night;
 mod pieces;
 pub mod programs;
 pub mod real;
 mod real_access;
+mod real_acp;
 mod real_endings;
 mod replayed;
 mod replies;

@@ -8,8 +8,6 @@ mod text;
 use serde::Serialize;
 
 use self::json::ShowJson;
-use crate::queue::activity::{Activity, load_activity};
-use crate::queue::messages::{Mailbox, Message};
 use crate::base::error::Result;
 use crate::base::phrase::Lang;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
@@ -17,7 +15,9 @@ use crate::checks::attempt_evidence::{AttemptEvidence, load_evidence};
 use crate::cli::flags::IdArg;
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::memory::reader::require_readable;
+use crate::queue::activity::{Activity, load_activity};
 use crate::queue::context::Context;
+use crate::queue::messages::{Mailbox, Message};
 
 /// What the agent has reported while it ran, and what it has been told meanwhile.
 #[derive(Serialize)]

@@ -2,8 +2,6 @@
 
 use jiff::tz::TimeZone;
 
-use crate::queue::activity::Activity;
-use crate::queue::messages::Message;
 use super::{LiveDetail, risk_lines};
 use crate::base::digest::{ManifestChange, ManifestRole};
 use crate::base::phrase::{Lang, Phrase, say};
@@ -13,9 +11,11 @@ use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::AttemptDetail;
 use crate::checks::attempt_evidence::AttemptEvidence;
 use crate::document::header::DocumentHeader;
+use crate::queue::activity::Activity;
 use crate::queue::attempt::Attempt;
 use crate::queue::bundle::ListedFile;
 use crate::queue::hold::Hold;
+use crate::queue::messages::Message;
 
 /// The last lines of a check that passed are its summary.
 const PASSED_CHECK_LINES: usize = 5;
@@ -26,13 +26,20 @@ struct Section {
 }
 
 /// Returns the whole page, escaped for the terminal. A section with no lines is left out.
-pub(super) fn render(detail: &AttemptDetail, evidence: Option<&AttemptEvidence>, live: &LiveDetail, lang: Lang) -> String {
+pub(super) fn render(
+    detail: &AttemptDetail,
+    evidence: Option<&AttemptEvidence>,
+    live: &LiveDetail,
+    lang: Lang,
+) -> String {
     let attempt = &detail.item.attempt;
     let mut sections = Vec::new();
     if let Some(hold) = &detail.item.hold {
         sections.push(hold_section(hold, lang));
     }
-    if attempt.is_in_progress() && let Some(activity) = &live.activity {
+    if attempt.is_in_progress()
+        && let Some(activity) = &live.activity
+    {
         sections.push(activity_section(activity, lang));
     }
     sections.push(messages_section(&live.messages));
@@ -86,7 +93,10 @@ fn activity_section(activity: &Activity, lang: Lang) -> Section {
     lines.extend(to_lines(&activity.facts(), lang));
     Section {
         title: say!("live.title"),
-        lines: lines.iter().map(|line| escape_for_terminal_line(line)).collect(),
+        lines: lines
+            .iter()
+            .map(|line| escape_for_terminal_line(line))
+            .collect(),
     }
 }
 

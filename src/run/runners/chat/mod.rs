@@ -85,7 +85,7 @@ impl Runner for ChatRunner<'_> {
             command,
             prompt: prompt.text,
             stdin: Some(stdin),
-dialogue: None,
+            dialogue: None,
             listener: Box::new(JsonLinesListener::new(reply)),
             notices: prompt.left_out,
         })

@@ -10,11 +10,11 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::progress::ClaudeProgress;
-use crate::queue::activity::Activity;
 use super::usage;
 use crate::base::phrase::{Lang, say};
 use crate::base::read::MAX_DOCUMENT_BYTES;
 use crate::document::reply::opens_as_answer;
+use crate::queue::activity::Activity;
 use crate::queue::state::{FailureCause, WorkerExit};
 use crate::run::runners::endings::{TURN_ENDINGS, early_end_failure, unfinished_work_failure};
 use crate::run::runners::failure::RUNNER_WORDS;

@@ -32,7 +32,8 @@ struct OpenCall {
 impl ClaudeProgress {
     pub fn on_message(&mut self, message: &Value) {
         let id = str_or_empty(&message["id"]).to_owned();
-        self.tokens_by_message.insert(id, usage::message_tokens(message));
+        self.tokens_by_message
+            .insert(id, usage::message_tokens(message));
         let messages = self.tokens_by_message.values().copied();
         self.activity.usage = discard_zero_usage(messages.fold(Usage::default(), Usage::plus));
     }
@@ -46,14 +47,16 @@ impl ClaudeProgress {
             description,
             file: str_or_empty(&input["file_path"]).to_owned(),
         };
-        self.open_calls.insert(str_or_empty(&block["id"]).to_owned(), call);
+        self.open_calls
+            .insert(str_or_empty(&block["id"]).to_owned(), call);
     }
 
     fn update_plan(&mut self, tool: &str, input: &Value) {
         match tool {
             "TodoWrite" => {
                 let todos = input["todos"].as_array().into_iter().flatten();
-                let step = |todo: &Value| (str_or_empty(&todo["content"]).to_owned(), status_of(todo));
+                let step =
+                    |todo: &Value| (str_or_empty(&todo["content"]).to_owned(), status_of(todo));
                 self.tasks = todos.map(step).collect();
             }
             "TaskCreate" => {
@@ -62,13 +65,17 @@ impl ClaudeProgress {
             }
             "TaskUpdate" if input["status"].is_string() => {
                 let number: usize = str_or_empty(&input["taskId"]).parse().unwrap_or(0);
-                if let Some((_, status)) = number.checked_sub(1).and_then(|i| self.tasks.get_mut(i)) {
+                if let Some((_, status)) = number.checked_sub(1).and_then(|i| self.tasks.get_mut(i))
+                {
                     *status = status_of(input);
                 }
             }
             _ => return,
         }
-        let steps = self.tasks.iter().map(|(text, status)| (text.as_str(), *status));
+        let steps = self
+            .tasks
+            .iter()
+            .map(|(text, status)| (text.as_str(), *status));
         self.activity.set_plan(steps);
     }
 
@@ -90,7 +97,9 @@ impl ClaudeProgress {
         }
         let text = result_text(&block["content"]);
         let (first_line, rest) = text.split_once('\n').unwrap_or((&text, ""));
-        let failed_with = first_line.strip_prefix("Exit code ").and_then(|code| code.parse().ok());
+        let failed_with = first_line
+            .strip_prefix("Exit code ")
+            .and_then(|code| code.parse().ok());
         let (exit_code, output) = match (tool, has_failed, failed_with) {
             ("Bash", true, Some(code)) => (Some(code), rest),
             ("Bash", false, _) => (Some(0), text.as_str()),
@@ -118,7 +127,10 @@ fn status_of(task: &Value) -> AgentStepStatus {
 fn result_text(content: &Value) -> String {
     match content.as_array() {
         Some(blocks) => {
-            let texts: Vec<&str> = blocks.iter().filter_map(|block| block["text"].as_str()).collect();
+            let texts: Vec<&str> = blocks
+                .iter()
+                .filter_map(|block| block["text"].as_str())
+                .collect();
             texts.join("\n")
         }
         None => str_or_empty(content).to_owned(),

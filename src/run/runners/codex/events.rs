@@ -8,11 +8,11 @@ use std::mem;
 
 use serde_json::Value;
 
-use crate::queue::activity::{Activity, AgentStepStatus};
-use crate::config::usage::Usage;
 use super::refusal::FinishedCommand;
 use super::rollout;
 use crate::base::phrase::{Lang, say};
+use crate::config::usage::Usage;
+use crate::queue::activity::{Activity, AgentStepStatus};
 use crate::queue::state::{FailureCause, WorkerExit};
 use crate::run::runners::endings::{TURN_ENDINGS, unfinished_work_failure};
 use crate::run::runners::failure::RUNNER_WORDS;
@@ -98,7 +98,9 @@ impl CodexEventParser {
         Self {
             lang,
             rollout_start: resumed_thread.map_or(0, rollout::rollout_size),
-            earlier_tokens: resumed_thread.map(rollout::latest_tokens).unwrap_or_default(),
+            earlier_tokens: resumed_thread
+                .map(rollout::latest_tokens)
+                .unwrap_or_default(),
             ..Self::default()
         }
     }

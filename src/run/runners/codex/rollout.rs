@@ -10,12 +10,12 @@ use std::path::PathBuf;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::queue::attempt_log::read_log_tail;
 use super::refusal::{self, FinishedCommand};
 use crate::base::phrase::Lang;
 use crate::base::read;
 use crate::config::agent_homes;
 use crate::config::usage::Usage;
+use crate::queue::attempt_log::read_log_tail;
 use crate::run::runners::RunOutcome;
 use crate::run::runners::listener::str_or_empty;
 

@@ -97,7 +97,7 @@ impl Runner for HermesRunner {
             command,
             prompt,
             stdin: None,
-dialogue: None,
+            dialogue: None,
             listener: Box::new(listener),
             notices,
         })
@@ -106,7 +106,9 @@ dialogue: None,
     fn state_dirs(&self, runner: &ResolvedRunner) -> Vec<PathBuf> {
         let mut folders = Vec::from_iter(agent_homes::hermes_profile_dir(&runner.hermes_profile()));
         // A missing profile must not be created, since Hermes's own error explains it best.
-        folders.retain(|folder| folder.is_dir() || Some(folder) == agent_homes::hermes_home().as_ref());
+        folders.retain(|folder| {
+            folder.is_dir() || Some(folder) == agent_homes::hermes_home().as_ref()
+        });
         folders
     }
 

@@ -6,6 +6,7 @@
 //! `problems.rs` has the list of unreadable files, and `layout.rs` the height of each pane. The routing matrix comes
 //! from the Routing screen.
 
+mod activities;
 mod layout;
 mod problems;
 mod queue_commands;
@@ -62,6 +63,7 @@ impl Screen for TriageScreen {
 
     fn load_if_stale(&self, app: &mut App) {
         summaries::load_missing(app);
+        activities::load_if_due(app);
     }
 
     fn layout(&self, app: &App, body: Rect) -> BodyLayout {

@@ -21,6 +21,8 @@ use crate::tui::state::{App, SPINNER_FRAME, WorkSummary};
 use crate::tui::theme::{Appearance, Tone};
 
 const SPINNER: [&str; 4] = ["◐", "◓", "◑", "◒"];
+/// A running attempt's title gets this part of the row, and what it is doing gets the rest.
+const BUSY_TITLE_DIVISOR: usize = 4;
 const MAX_OWNER_WIDTH: usize = 14;
 const MAX_NARROW_AGENT_WIDTH: usize = 8;
 
@@ -167,13 +169,23 @@ pub fn attempt_cells(app: &App, attempt: &Attempt, width: usize) -> RowCells {
     }
     end.push(elapsed_or_age_span(app, attempt));
 
+    let mut title = title_span(app, attempt, attempt.superseded_by.is_some());
+    if attempt.has_state(State::Running)
+        && let Some(doing) = app.screen_data.triage.activities.current(&attempt.id)
+    {
+        let task = truncate_to_width(attempt.title(), width / BUSY_TITLE_DIVISOR);
+        title = app
+            .appearance
+            .span(format!("{task} → {doing}"), Tone::Plain);
+    }
+
     RowCells {
         columns: vec![
             state_span(app, attempt, width),
             status_span(app, attempt),
             agent_span(app, attempt, width),
         ],
-        title: title_span(app, attempt, attempt.superseded_by.is_some()),
+        title,
         end,
     }
 }

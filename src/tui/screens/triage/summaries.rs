@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::HOLDS;
+use super::activities::Activities;
 use crate::base::error::Result;
 use crate::checks::attempt_detail::load_detail;
 use crate::queue::context::Context;
@@ -20,6 +21,7 @@ const ENTRIES_PER_JOB: usize = 8;
 #[derive(Default)]
 pub struct TriageData {
     is_loading: bool,
+    pub(super) activities: Activities,
 }
 
 /// An entry of the queue, and the item whose files it stands for.
