@@ -193,8 +193,9 @@ fn a_message_passes_the_guards_and_is_the_next_turn() {
     bench.until_lines("heard", 3);
     assert!(
         bench
-            .refusal(&["say", "a", "Then deploy it to production"])
-            .contains("approval")
+            .run(&["say", "a", "Then deploy it to production"])
+            .stderr
+            .contains("needs an approval")
     );
     assert_eq!(
         bench.json(&["say", "a", "한국어로 써 주세요"])["delivered"],
@@ -226,11 +227,7 @@ fn a_runner_that_takes_no_message_offers_the_next_revision() {
     bench.ok(&["say", "a", "Use a table", "--next"]);
     bench.write("go", "");
     bench.until_state("a.r2", "succeeded");
-    assert!(
-        bench
-            .read("orchestration/main/done/a.r2-request.md")
-            .contains("Use a table")
-    );
+    assert!(bench.facts("a.r2", &["request"]).contains("Use a table"));
 }
 
 #[test]
@@ -327,7 +324,7 @@ fn the_console_shows_what_the_agent_does_and_takes_a_message_and_a_permission() 
     bench.until_state("a.r1", "running");
     let mut console = bench.console();
     console
-        .sees("Work → make all")
+        .sees("Work on a → make all")
         .sees("▸ Build it")
         .sees("$0.25");
     console
