@@ -257,6 +257,8 @@ fn sophie(root: &Path, args: &[&str]) -> Command {
         .current_dir(root)
         .env(MARK, root)
         .env("HOME", root)
+        // A development build then writes the index all the time, so that kills land in its writes.
+        .env("SOPHIE_TEST_INDEX_BATCH", "3")
         .env_remove("XDG_CONFIG_HOME");
     command
         .env_remove("SOPHIE_WORKSPACE")

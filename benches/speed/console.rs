@@ -23,9 +23,9 @@ const BACKSPACE: &str = "\x7f";
 const CTRL_C: &str = "\x03";
 
 /// Prints all figures for a workspace of `size` attempts, and removes the lane that it adds.
-pub fn measure(bench: &Bench, size: usize) {
+pub fn measure(bench: &Bench, size: usize, cat_ms: f64) {
     let all_listed = format!("Attempts {size} ");
-    report_start_up(bench, &all_listed);
+    report_start_up(bench, &all_listed, cat_ms);
 
     for folder in ["inbox", "outbox"] {
         fs::create_dir_all(bench.path(&format!("orchestration/glm/{folder}"))).unwrap();
@@ -66,7 +66,7 @@ pub fn measure(bench: &Bench, size: usize) {
 }
 
 /// Prints how soon a new console answers a key, and how soon it shows `all_listed`.
-fn report_start_up(bench: &Bench, all_listed: &str) {
+fn report_start_up(bench: &Bench, all_listed: &str, cat_ms: f64) {
     let mut until_usable = Vec::new();
     let mut until_listed = Vec::new();
     for _ in 0..5 {
@@ -79,9 +79,10 @@ fn report_start_up(bench: &Bench, all_listed: &str) {
         console.quit();
     }
     println!(
-        "first rows, and a key answered: {:.0} ms; all listed: {:.0} ms",
+        "first rows, and a key answered: {:.0} ms; everything usable: {:.0} ms ({:.3}x)",
         median(&until_usable),
-        median(&until_listed)
+        median(&until_listed),
+        median(&until_listed) / cat_ms
     );
 }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::history::{self, job};
 use crate::support::queue::Background;
 use crate::support::{Bench, until};
-use crate::{median, megabytes, run_quietly, timed};
+use crate::{floor, median, megabytes, run_quietly, timed};
 
 /// How many single jobs are timed in each queue.
 const STARTS: usize = 41;
@@ -59,6 +59,16 @@ pub fn measure(large: &Bench) {
             rate / pueue_rate
         );
     }
+    let floor_bench = Bench::new();
+    let floor_times: Vec<_> = (0..ROUNDS)
+        .map(|round| floor::time_per_job(&floor_bench, round, JOBS))
+        .collect();
+    let floor_rate = 1000.0 / median(&floor_times);
+    let [.., alone, beside] = rates.map(|rate| floor_rate / rate);
+    println!(
+        "the floor: {floor_rate:.0} jobs a second ({:.2}x); a job of Sophie's takes {alone:.1}x that, and {beside:.1}x beside the past",
+        floor_rate / spooler_rate
+    );
     println!(
         "one supervisor, beside the past: {:.1} MB of its own",
         supervisor_memory(large)

@@ -1,7 +1,7 @@
 //! Measures the release binary from outside, and compares it with other job queues:
-//! `cargo bench --bench speed [-- PART…]`.
+//! `cargo bench --bench speed [-- PART… SIZE]`.
 //!
-//! The parts are `diff`, `worktree`, `dispatch`, `console` (each in its own file) and `list`. The last
+//! The parts are `diff`, `worktree`, `plan`, `console`, `commands` and `dispatch`, each in its own file. The last
 //! three run in a workspace that `history` fills. The benchmark is for Linux, and needs `tsp`, `pueue` and `pueued`.
 
 #![allow(
@@ -11,10 +11,13 @@
     reason = "a benchmark prints, or panics"
 )]
 
+mod commands;
 mod console;
 mod diff;
 mod dispatch;
+mod floor;
 mod history;
+mod plan;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/it/support/mod.rs"]
 mod support;
@@ -25,63 +28,51 @@ use std::time::{Duration, Instant};
 
 use support::Bench;
 
-/// How many finished attempts each workspace has.
-const SIZES: [usize; 2] = [10_000, 100_000];
+/// How many finished attempts the workspace has, unless a number is given.
+const DEFAULT_SIZE: usize = 100_000;
 
 fn main() {
     let parts: Vec<String> = std::env::args()
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
-    let wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
+    let wanted = |part: &str| {
+        parts.iter().all(|named| named.parse::<usize>().is_ok())
+            || parts.iter().any(|named| named == part)
+    };
     if wanted("diff") {
         diff::measure();
     }
     if wanted("worktree") {
         worktree::measure();
     }
-    if !["list", "console", "dispatch"].into_iter().any(wanted) {
+    if wanted("plan") {
+        plan::measure();
+    }
+    if !["commands", "console", "dispatch"].into_iter().any(wanted) {
         return;
     }
-    // The workspaces are removed last, because ext4 is slow to create files for minutes after many
-    // were deleted.
-    let mut workspaces = Vec::new();
-    for size in SIZES {
-        println!("== {size} finished attempts");
-        let bench = history::workspace(size);
-        if wanted("list") {
-            measure_list(&bench, size);
-        }
-        if wanted("console") {
-            console::measure(&bench, size);
-        }
-        if wanted("dispatch") && Some(&size) == SIZES.last() {
-            dispatch::measure(&bench);
-        }
-        workspaces.push(bench);
+    let size = parts
+        .iter()
+        .find_map(|part| part.parse().ok())
+        .unwrap_or(DEFAULT_SIZE);
+    println!("== {size} finished attempts");
+    let bench = history::workspace(size);
+    println!(
+        "making the index: {:.1} s",
+        timed(|| bench.ok(&["pending"])).as_secs_f64()
+    );
+    let cat_ms = commands::time_cat(&bench);
+    println!("cat of the queue's files: {cat_ms:.0} ms");
+    if wanted("console") {
+        console::measure(&bench, size, cat_ms);
     }
-}
-
-/// Compares `sophie list` with `cat` of the same files.
-fn measure_list(bench: &Bench, size: usize) {
-    assert_eq!(bench.json(&["list"]).as_array().unwrap().len(), size);
-    let mut cat = Command::new("sh");
-    let script = "find orchestration -name '*.md' -o -name '*.json' | xargs cat";
-    cat.args(["-c", script]).current_dir(&bench.root);
-
-    let mut list_times = Vec::new();
-    let mut cat_times = Vec::new();
-    for _ in 0..5 {
-        list_times.push(timed(|| {
-            run_quietly(&mut bench.command(&["list", "--json"]))
-        }));
-        cat_times.push(timed(|| run_quietly(&mut cat)));
+    if wanted("commands") {
+        commands::measure(&bench, size, cat_ms);
     }
-
-    let list_ms = median(&list_times);
-    let cat_ms = median(&cat_times);
-    let ratio = list_ms / cat_ms;
-    println!("list --json: {list_ms:.0} ms, cat {cat_ms:.0} ms, {ratio:.2}x");
+    if wanted("dispatch") {
+        dispatch::measure(&bench);
+    }
 }
 
 /// The time at a percentile, in milliseconds.

@@ -24,6 +24,7 @@
 pub mod anchor;
 pub mod ansi;
 pub mod assets;
+pub mod cache_file;
 pub mod commit;
 pub mod digest;
 pub mod error;

@@ -67,6 +67,9 @@ pub fn run() -> ExitCode {
     // The arguments stay out of the log, because they may hold the text of a request.
     tracing::info!(command = %command_name, "started");
 
+    if command_name != "console" {
+        out.show_queue_progress();
+    }
     out.finish(run_command(args.command, &invocation))
 }
 

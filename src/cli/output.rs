@@ -13,6 +13,7 @@ use crate::base::error::{IoResultExt, Result};
 use crate::base::json::to_terminal_safe_json;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::escape_for_terminal;
+use crate::queue::progress::set_progress_listener;
 
 const STATUS_NO: u8 = 1;
 pub const STATUS_FAILED: u8 = 2;
@@ -54,6 +55,17 @@ impl CliOutput {
     /// Whether a person is reading, and has not asked for no colour.
     pub fn use_colour(self) -> bool {
         io::stdout().is_terminal() && !wants_no_colour()
+    }
+
+    /// Has a person at a terminal told how far the reading of a large queue is, on one line.
+    pub fn show_queue_progress(self) {
+        set_progress_listener(move |percent| {
+            if !self.json && io::stderr().is_terminal() {
+                let text =
+                    percent.map(|percent| say!("header.reading", n = percent).text(self.lang));
+                let _ = write!(io::stderr(), "\r\x1b[K{}", text.unwrap_or_default());
+            }
+        });
     }
 
     /// Writes to standard output. A reader that has gone away, such as `head`, is no error.

@@ -6,7 +6,6 @@ use super::output::CliOutput;
 use crate::base::phrase::say;
 use crate::memory::MemoryResults;
 use crate::queue::context::Context;
-use crate::queue::spending::Spending;
 use crate::queue::{Queue, overview};
 
 const MAX_PROBLEMS_SHOWN: usize = 10;
@@ -30,14 +29,11 @@ pub fn load_queue_and_warn(ctx: &Context, out: CliOutput) -> ManuallyDrop<Queue<
     ManuallyDrop::new(queue)
 }
 
-/// Warns of whatever keeps work from starting, such as a budget that is used up. Returns the
-/// spending that it has summed to find that out.
-pub fn warn_of_stalls(queue: &Queue, out: CliOutput) -> Spending {
-    let spending = overview::sum_spending(queue);
-    for warning in overview::stall_warnings(queue, &spending) {
+/// Warns of whatever keeps work from starting, such as a budget that is used up.
+pub fn warn_of_stalls(queue: &Queue, out: CliOutput) {
+    for warning in overview::stall_warnings(queue) {
         out.warn(&warning);
     }
-    spending
 }
 
 /// Warns of the memory files that could not be read, and returns what was found in the others.

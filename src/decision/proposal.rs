@@ -78,11 +78,7 @@ pub fn raise_proposal(ctx: &Context, draft: ProposalDraft) -> Result<RaisedPropo
     commit::ensure_dir(&attempts_dir)?;
     let _lock = FileLock::acquire(&attempts_dir)?;
 
-    let queue = ctx.queue();
-    let earlier: Vec<_> = queue
-        .all()
-        .filter(|item| item.attempt.goal == draft.goal)
-        .collect();
+    let earlier = ctx.queue().of_goal(&draft.goal);
     let latest = earlier
         .iter()
         .find(|item| item.attempt.superseded_by.is_none());

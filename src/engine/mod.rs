@@ -83,6 +83,8 @@ pub enum EngineEvent {
     AttemptWritten(Box<Attempt>),
     /// Read the queue and the schedules again soon.
     Rescan,
+    /// Read more of the settled past: the latest of it, or the latest with these words.
+    LoadOlder(String),
     SetMode(EngineMode),
     Stop,
 }
@@ -97,6 +99,8 @@ pub struct WorkspaceStatus {
     pub polling_reason: Option<String>,
     /// How much of the queue has been read, in percent. None once all of it has.
     pub load_percent: Option<u8>,
+    /// How many settled attempts have not been read.
+    pub unloaded_attempts: usize,
     /// Paused runners, a spent budget, open breakers, work that piles up, and remote runners that
     /// have no worker.
     pub warnings: Vec<Phrase>,
@@ -134,6 +138,8 @@ pub struct Engine {
     /// The settings that have no effect.
     config_warnings: Vec<FileProblem>,
     last_status: Option<WorkspaceStatus>,
+    /// Only the last of a turn's requests for older work is served, since each key of a filter sends one.
+    wanted_older: Option<String>,
 }
 
 impl Engine {
@@ -157,6 +163,7 @@ impl Engine {
             worker_monitor: WorkerMonitor::new(send_as(&sender, EngineEvent::WorkersPolled)),
             config_warnings: find_config_warnings(&ctx),
             last_status: None,
+            wanted_older: None,
             next_wake: Instant::now(),
             ctx,
             mode,
@@ -184,6 +191,10 @@ impl Engine {
         }
 
         let was_loading = self.is_loading();
+        if let Some(words) = self.wanted_older.take() {
+            self.follower.load_older(&words);
+        }
+        self.follower.keeps_index = self.mode > EngineMode::ReadOnly;
         let changed = self.follower.poll();
         if self.is_loading() {
             // Nothing is started or applied while only a part of the queue is known.
@@ -264,6 +275,7 @@ impl Engine {
                 follower.scan_soon();
                 self.schedule_thread.check_soon();
             }
+            EngineEvent::LoadOlder(words) => self.wanted_older = Some(words),
             EngineEvent::SetMode(mode) => {
                 info!(?mode, "engine mode set");
                 self.mode = mode;
@@ -401,6 +413,7 @@ impl Engine {
             paused: snapshot.workspace.is_paused(),
             polling_reason: self.follower.polling_reason().cloned(),
             load_percent: self.follower.load_percent(),
+            unloaded_attempts: snapshot.unloaded_attempts(),
             warnings,
             resting_runners: self.dispatcher.resting_runners(),
             schedules: self.schedule_thread.schedules.clone(),

@@ -8,10 +8,11 @@ use super::access::MemoryAccess;
 use super::facts::load_facts;
 use super::journal::LocatedJournalEntry;
 use super::lessons::is_lesson;
-use super::pages::{MemoryPage, load_pages_under};
+use super::pages::MemoryPage;
 use super::project::{attempt_project, file_project, page_project};
 use super::rank::{Bm25Weights, KeywordCounts, MemoryPassage, MemorySource};
 use super::reader::MemoryReader;
+use super::term_cache::{CountedPage, count_pages_under};
 use crate::base::digest::ManifestRole;
 use crate::base::error::FileProblem;
 use crate::base::terms::Keywords;
@@ -34,6 +35,8 @@ pub struct SearchCorpus<'a> {
     matches: Vec<(usize, MemoryPassage)>,
     /// The pages that were added already, or that the caller excluded.
     skipped_paths: HashSet<PathBuf>,
+    /// The pages of which only the counts and the header are known.
+    unread_paths: HashSet<PathBuf>,
     pub problems: Vec<FileProblem>,
 }
 
@@ -51,7 +54,7 @@ pub struct Ranking {
 }
 
 pub struct RankedPassage {
-    /// The whole text, not an excerpt.
+    /// For a page's text, ask [`SearchCorpus::whole_passage`].
     pub passage: MemoryPassage,
     pub score: f64,
     distinct_keywords: usize,
@@ -72,6 +75,7 @@ impl<'a> SearchCorpus<'a> {
             counts: Vec::new(),
             matches: Vec::new(),
             skipped_paths: HashSet::new(),
+            unread_paths: HashSet::new(),
             problems: Vec::new(),
         }
     }
@@ -149,12 +153,14 @@ impl<'a> SearchCorpus<'a> {
     }
 
     pub fn add_folder(&mut self, source: MemorySource, folder: &str) {
-        for page in load_pages_under(&self.ctx.workspace, folder, &mut self.problems) {
-            let project = page_project(self.ctx, &page);
-            if self.access.can_see(project.as_deref())
-                && self.reader.may_read_page(&page.path, &page.text)
-            {
-                self.add_page(source, page);
+        for counted in count_pages_under(
+            &self.ctx.workspace,
+            folder,
+            self.keywords,
+            &mut self.problems,
+        ) {
+            if self.may_see_page(&counted.page) {
+                self.add_page(source, counted);
             }
         }
     }
@@ -178,7 +184,15 @@ impl<'a> SearchCorpus<'a> {
                 // A worker may call any file its artifact, even another project's page.
                 let project = file_project(self.ctx, &page.path);
                 if self.access.can_see(project.as_deref()) {
-                    self.add_page(MemorySource::Artifact, page);
+                    let counts = page.count_keywords(self.keywords);
+                    self.add_page(
+                        MemorySource::Artifact,
+                        CountedPage {
+                            page,
+                            counts,
+                            is_whole: true,
+                        },
+                    );
                 }
             }
         }
@@ -190,13 +204,40 @@ impl<'a> SearchCorpus<'a> {
                 .is_ok_and(|project| self.access.can_see(project.as_deref()))
     }
 
-    /// Adds a page once. Keywords count in its file's name as well as in its text.
-    fn add_page(&mut self, source: MemorySource, page: MemoryPage) {
+    /// Returns the whole text of a match, or `None` if its page has gone or may no longer be read.
+    pub fn whole_passage(&self, ranked: &RankedPassage) -> Option<MemoryPassage> {
+        let mut passage = ranked.passage.clone();
+        if self.unread_paths.contains(&passage.path) {
+            let page = MemoryPage::open(&self.ctx.workspace, &passage.path).ok()??;
+            if !self.may_see_page(&page) {
+                return None;
+            }
+            passage.text = page.text;
+        }
+        Some(passage)
+    }
+
+    fn may_see_page(&self, page: &MemoryPage) -> bool {
+        self.access.can_see(page_project(self.ctx, page).as_deref())
+            && self.reader.may_read_page(&page.path, &page.text)
+    }
+
+    /// Adds a page once.
+    fn add_page(
+        &mut self,
+        source: MemorySource,
+        CountedPage {
+            page,
+            counts,
+            is_whole,
+        }: CountedPage,
+    ) {
         if !self.skipped_paths.insert(page.path.clone()) {
             return;
         }
-        let name = page.path.file_stem().unwrap_or_default().to_string_lossy();
-        let counts = KeywordCounts::count(self.keywords, [&*name, &page.text]);
+        if !is_whole {
+            self.unread_paths.insert(page.path.clone());
+        }
         let passage = MemoryPassage {
             source,
             path: page.path,

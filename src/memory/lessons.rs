@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::MemoryResults;
 use super::access::MemoryAccess;
-use super::attempts::{attempt_agent, attempt_route, is_same_task_or_goal};
+use super::attempts::{attempt_agent, attempt_route};
 use super::input::normalize_text;
 use super::journal::commands::{JournalWriteOutcome, query_journal, write_journal_entry};
 use super::journal::{Journal, JournalEntry, JournalEntryKind, JournalFilter, LocatedJournalEntry};
@@ -165,13 +165,9 @@ fn lesson_identity(lesson: &JournalEntry) -> String {
 
 /// Returns the note of the attempt's last rework, or else of the last one in its task or goal.
 fn last_rework_reason(ctx: &Context, attempt: &Attempt) -> Result<String> {
-    let queue = ctx.queue();
+    let related = ctx.queue().related_to(attempt);
     let mut reworks = Vec::new();
-    for item in queue.all() {
-        let other = &item.attempt;
-        if !is_same_task_or_goal(attempt, other) {
-            continue;
-        }
+    for other in related.iter().map(|item| &item.attempt) {
         for history in [&other.stop_history, &other.result_history] {
             if let Some(recorded) = history.unapplied_decision().or(history.applied_decision())
                 && recorded.decision.decision == DecisionVerb::Rework

@@ -42,6 +42,7 @@ pub mod reader;
 pub mod search;
 pub mod shared_file;
 mod skills;
+mod term_cache;
 
 use crate::base::error::FileProblem;
 

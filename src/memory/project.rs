@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::attempts::attempt_agent;
 use super::journal::JournalField;
+use super::pages::MAX_HEADER_LINES;
 use super::pages::{KNOWLEDGE_DIR, MemoryPage, SKILLS_DIR};
 use crate::base::error::{Error, Result};
 use crate::base::id::{LaneName, RequestId};
@@ -17,9 +18,6 @@ use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::task::{INTAKE, Task};
 use crate::workspace::layout::QueuePathKind;
-
-/// A page names its project within this many lines that are not blank.
-const MAX_HEADER_LINES: usize = 30;
 
 /// Returns the project whose agent did the work, or else the projects that asked for it or whose
 /// material it was given. Material is traced back through earlier attempts.

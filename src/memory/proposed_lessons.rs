@@ -45,10 +45,8 @@ pub fn proposed_lessons(ctx: &Context) -> Result<Vec<ProposedLesson>> {
     require_person()?;
     let queue = ctx.queue();
     let since = Timestamp::now().checked_sub(MAX_AGE).unwrap_or_default();
-    let recent = queue
-        .all()
-        .map(|item| &item.attempt)
-        .filter(|attempt| attempt.updated_at() >= since);
+    let items = queue.updated_since(since);
+    let recent = items.iter().map(|item| &item.attempt);
     let mut reasons: Vec<(&Attempt, String)> = recent
         .filter_map(|attempt| Some((attempt, reason_of(attempt)?)))
         .collect();

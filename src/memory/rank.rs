@@ -49,12 +49,17 @@ impl MemoryPassage {
 }
 
 /// How often a text has each keyword, and how long the text is.
+#[derive(Debug, PartialEq)]
 pub struct KeywordCounts {
     per_keyword: Vec<u32>,
     bytes: usize,
 }
 
 impl KeywordCounts {
+    pub fn new(per_keyword: Vec<u32>, bytes: usize) -> Self {
+        Self { per_keyword, bytes }
+    }
+
     /// Counts the keywords in a text that is given in `parts`.
     pub fn count<'t>(keywords: &Keywords, parts: impl IntoIterator<Item = &'t str>) -> Self {
         let mut bytes = 0;

@@ -15,6 +15,7 @@ use super::facts::SharedFact;
 use super::journal::JournalEntry;
 use super::lessons::is_lesson;
 use super::page_authors::page_author;
+use super::pages::MAX_HEADER_LINES;
 use crate::base::error::{Error, Result};
 use crate::base::id::{GoalId, RequestId, TaskId};
 use crate::base::phrase::say;
@@ -28,8 +29,6 @@ use crate::queue::task::{Task, TaskProgress, task_progress};
 use crate::risk;
 use crate::wiki::files::{WIKI_INDEX_FILE, inline_field};
 
-/// A page says whose it is within this many lines.
-const MAX_HEADER_LINES: usize = 30;
 const CLIENT_LABELS: [&str; 4] = ["client", "customer", "고객", "고객사"];
 
 vocabulary! {

@@ -58,7 +58,9 @@ pub fn search_memory(
     let redactor = ctx.config.redactor();
     let mut hits = Vec::new();
     for ranked in wanted.take(limit) {
-        let mut passage = ranked.passage.clone();
+        let Some(mut passage) = corpus.whole_passage(ranked) else {
+            continue;
+        };
         if process_tree::is_inside_worker() {
             passage.redact(&redactor);
         }

@@ -1,11 +1,11 @@
 //! The one way for a command to read the queue.
 //!
 //! [`Queue::get`], [`Queue::task`] and [`Queue::history`] read only the files of what is asked for,
-//! at the moment of the call. The other questions need every attempt, so the first of them loads a
-//! snapshot and the rest share it. Callers do not know how an answer is found, which leaves room
-//! for an index.
+//! at the moment of the call. The other questions share a snapshot of all that is not settled, which
+//! the first of them loads, and to which each adds the settled work that it needs. Only
+//! [`Queue::all`] takes longer as the queue grows older.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell, RefMut};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,24 +13,28 @@ use jiff::Timestamp;
 
 use super::attempt::Attempt;
 use super::hold::rules::urgency_key;
+use super::index::ListRow;
 use super::item::QueueItem;
 use super::resolve;
 use super::snapshot::QueueSnapshot;
 use super::task::Task;
 use super::task::load::read_task_from_disk;
 use crate::base::error::{Error, FileProblem, Result};
-use crate::base::id::{RequestId, TaskId};
+use crate::base::id::{GoalId, RequestId, TaskId};
 use crate::base::phrase::say;
+use crate::base::text::to_nfc;
 use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 
 /// Requests that name each other as the one replaced would give a history with no end.
 const MAX_HISTORY: usize = 1000;
+const MAX_NEAR_GROUPS: usize = 200;
 
 pub struct Queue<'a> {
     workspace: &'a Workspace,
     config: &'a Arc<Config>,
-    snapshot: OnceCell<QueueSnapshot>,
+    snapshot: OnceCell<RefCell<QueueSnapshot>>,
+    all: OnceCell<Vec<Arc<QueueItem>>>,
 }
 
 impl<'a> Queue<'a> {
@@ -39,6 +43,16 @@ impl<'a> Queue<'a> {
             workspace,
             config,
             snapshot: OnceCell::new(),
+            all: OnceCell::new(),
+        }
+    }
+
+    /// Reads every file at once, whatever the index says.
+    pub fn without_index(workspace: &'a Workspace, config: &'a Arc<Config>) -> Self {
+        let snapshot = QueueSnapshot::load_without_index(workspace.clone(), config.clone());
+        Self {
+            snapshot: RefCell::new(snapshot).into(),
+            ..Self::new(workspace, config)
         }
     }
 
@@ -79,19 +93,27 @@ impl<'a> Queue<'a> {
     /// Finds the attempt that a person means by the id of a request, a hold, a task or a goal, or
     /// by the start of one.
     pub fn resolve(&self, typed: &str) -> Result<Arc<QueueItem>> {
-        resolve::resolve_item(self.snapshot(), typed)
+        let found = resolve::resolve_item(&self.snapshot_for_name(typed), typed);
+        if found.is_ok() {
+            return found;
+        }
+        // A mistyped id probably has one half right, which is enough to say what was meant.
+        let middle = typed.floor_char_boundary(typed.len() / 2);
+        let mut snapshot = self.snapshot();
+        for half in [&typed[..middle], &typed[middle..]] {
+            snapshot.load_with_name_part(half, MAX_NEAR_GROUPS);
+        }
+        snapshot.rebuild_stale();
+        resolve::resolve_item(&snapshot, typed)
     }
 
     /// Returns the holds that nobody has decided, the most urgent first.
-    pub fn open_holds(&self) -> Vec<&Arc<QueueItem>> {
+    pub fn open_holds(&self) -> Vec<Arc<QueueItem>> {
         let now = Timestamp::now();
-        let mut items: Vec<_> = self
-            .all()
-            .filter(|item| item.open_hold().is_some())
-            .collect();
+        let mut items = self.loaded_items(|item| item.open_hold().is_some());
         // With no dispatcher running, nothing has closed a question whose time is up.
         items.retain(|item| item.attempt.expires_at().is_none_or(|at| at > now));
-        items.sort_by_cached_key(|item| urgency_key(item));
+        items.sort_by(|a, b| urgency_key(a).cmp(&urgency_key(b)));
         items
     }
 
@@ -120,7 +142,7 @@ impl<'a> Queue<'a> {
 
     /// Finds the one task whose own id is `typed` or starts with it. A step's id names no task.
     pub fn resolve_task_id(&self, typed: &str) -> Option<TaskId> {
-        resolve::resolve_task_id(self.snapshot(), typed)
+        resolve::resolve_task_id(&self.snapshot_for_name(typed), typed)
     }
 
     /// Reads the revision that `attempt` replaces.
@@ -153,9 +175,58 @@ impl<'a> Queue<'a> {
         .take(MAX_HISTORY)
     }
 
-    /// Returns every attempt, in no particular order.
+    /// Returns the attempts of this goal, in any lane.
+    pub fn of_goal(&self, goal: &GoalId) -> Vec<Arc<QueueItem>> {
+        self.snapshot().load_named([&**goal]);
+        self.loaded_items(|item| item.attempt.goal == *goal)
+    }
+
+    /// Returns the attempts of the same goal or the same task as `attempt`.
+    pub fn related_to(&self, attempt: &Attempt) -> Vec<Arc<QueueItem>> {
+        let task = attempt.hub_task();
+        self.snapshot()
+            .load_named([&*attempt.goal].into_iter().chain(task.map(|id| &**id)));
+        self.loaded_items(|item| {
+            item.attempt.goal == attempt.goal || (task.is_some() && item.attempt.hub_task() == task)
+        })
+    }
+
+    pub fn updated_since(&self, since: Timestamp) -> Vec<Arc<QueueItem>> {
+        self.snapshot()
+            .load_latest(usize::MAX, |facts| facts.updated_at >= since.as_second());
+        self.loaded_items(|item| item.attempt.updated_at() >= since)
+    }
+
+    /// Returns at least the attempts that are not settled, their tasks' other attempts, and all that
+    /// today's budget, the breakers and the rests of runners follow from.
+    pub fn current(&self) -> Vec<Arc<QueueItem>> {
+        self.snapshot().load_for_limits();
+        self.loaded_items(|_| true)
+    }
+
+    /// Reads every attempt, in no particular order.
     pub fn all(&self) -> impl Iterator<Item = &Arc<QueueItem>> {
-        self.snapshot().items()
+        let read_all = || {
+            if self.snapshot().has_index() {
+                *self.snapshot() =
+                    QueueSnapshot::load_without_index(self.workspace.clone(), self.config.clone());
+            }
+            self.loaded_items(|_| true)
+        };
+        self.all.get_or_init(read_all).iter()
+    }
+
+    /// Writes the index from what has been read. After [`Self::without_index`], that makes it anew.
+    pub fn update_index(&self) {
+        self.snapshot().update_index();
+    }
+
+    /// Passes the rows of `sophie list --json` to `print`, the oldest first.
+    pub fn with_list_rows<T>(&self, print: impl FnOnce(&[ListRow]) -> T) -> T {
+        let mut snapshot = self.snapshot();
+        let printed = snapshot.with_list_rows(print);
+        snapshot.replace_damaged_index();
+        printed
     }
 
     /// Returns the files of the queue that cannot be read.
@@ -163,8 +234,33 @@ impl<'a> Queue<'a> {
         self.snapshot().problems()
     }
 
-    fn snapshot(&self) -> &QueueSnapshot {
-        self.snapshot
-            .get_or_init(|| QueueSnapshot::load(self.workspace.clone(), self.config.clone()))
+    /// Returns a snapshot that has every attempt that `typed` could name.
+    fn snapshot_for_name(&self, typed: &str) -> RefMut<'_, QueueSnapshot> {
+        let typed = to_nfc(typed.trim());
+        let mut snapshot = self.snapshot();
+        snapshot.load_named([&*typed]);
+        snapshot.rebuild_stale();
+        if snapshot.has_index() && !typed.is_empty() && !resolve::is_whole_name(&snapshot, &typed) {
+            snapshot.load_with_name_part(&typed, usize::MAX);
+            snapshot.rebuild_stale();
+        }
+        snapshot.replace_damaged_index();
+        snapshot
+    }
+
+    fn loaded_items(&self, is_wanted: impl Fn(&QueueItem) -> bool) -> Vec<Arc<QueueItem>> {
+        let mut snapshot = self.snapshot();
+        snapshot.rebuild_stale();
+        snapshot.replace_damaged_index();
+        snapshot
+            .items()
+            .filter(|item| is_wanted(item))
+            .cloned()
+            .collect()
+    }
+
+    fn snapshot(&self) -> RefMut<'_, QueueSnapshot> {
+        let load = || QueueSnapshot::load(self.workspace.clone(), self.config.clone()).into();
+        self.snapshot.get_or_init(load).borrow_mut()
     }
 }

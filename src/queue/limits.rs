@@ -13,7 +13,7 @@ use crate::base::vocabulary::Status;
 use crate::config::settings::HubSettings;
 
 /// The backlog warning counts delegations and answers over this long.
-const BACKLOG_WINDOW: SignedDuration = SignedDuration::from_hours(24);
+pub(super) const BACKLOG_WINDOW: SignedDuration = SignedDuration::from_hours(24);
 /// Fewer delegations than this never count as a backlog.
 const MIN_BACKLOG: usize = 4;
 
@@ -155,6 +155,11 @@ impl DelegationLedger {
             None
         }
     }
+}
+
+/// Whether the attempt is a delegation that closes its agent's breaker.
+pub(super) fn was_answered(attempt: &Attempt) -> bool {
+    attempt.is_delegated() && delegation_outcome(attempt) == DelegationOutcome::Answered
 }
 
 fn delegation_outcome(attempt: &Attempt) -> DelegationOutcome {

@@ -42,6 +42,7 @@
 //! |---|---|
 //! | Reading the queue from a command | `api.rs` ([`Queue`]), reached through `context.rs` |
 //! | Keeping the queue current in the engine | `watch/`, over `snapshot/` |
+//! | Not reading the settled past | `index/` |
 //! | What the files mean | `attempt/`, `item/`, `hold/`, `task/`, `lineage.rs`, `artifacts.rs` |
 //! | File formats | `state.rs`, `goal.rs`, `worker_grant.rs`, `attempt_log.rs` |
 //! | Writing | `registrar.rs` for requests, `records.rs` for states and decisions, `questions.rs` |
@@ -61,12 +62,14 @@ pub mod bundle;
 pub mod context;
 mod goal;
 pub mod hold;
+pub mod index;
 pub mod item;
 pub mod limits;
 pub mod line_authors;
 mod lineage;
 pub mod messages;
 pub mod overview;
+pub mod progress;
 pub mod project_files;
 pub mod questions;
 pub mod records;

@@ -1,6 +1,7 @@
 //! Summaries of the whole queue for a command that reads it once: spending, stalls and tasks.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -14,27 +15,34 @@ use super::spending::Spending;
 use super::task::{self, TaskProgress};
 use crate::base::phrase::Phrase;
 
-pub fn sum_spending(queue: &Queue) -> Spending {
+/// Sums what the budgets of today and of the unfinished tasks are compared with.
+pub fn current_spending(queue: &Queue) -> Spending {
+    sum_spending(queue.current().iter())
+}
+
+pub fn sum_spending<'a>(items: impl Iterator<Item = &'a Arc<QueueItem>>) -> Spending {
     let mut spending = Spending::new(TimeZone::system());
     spending.enable_task_totals();
-    for item in queue.all() {
+    for item in items {
         spending.update(&item.attempt.id, Some(item));
     }
     spending
 }
 
 /// Says why work stands still: a runner that is paused or rests, the day's budget or an open breaker.
-pub fn stall_warnings(queue: &Queue, spending: &Spending) -> Vec<Phrase> {
+pub fn stall_warnings(queue: &Queue) -> Vec<Phrase> {
+    let items = queue.current();
+    let spending = sum_spending(items.iter());
     let settings = &queue.config().settings;
     let now = Timestamp::now();
     let mut ledger = DelegationLedger::default();
     let mut limits = RunnerLimits::default();
-    for item in queue.all() {
+    for item in &items {
         ledger.update(&item.attempt.id, Some(&item.attempt));
         limits.update(&item.attempt.id, Some(&item.attempt));
     }
 
-    let mut warnings = limits.warnings(spending, settings, now);
+    let mut warnings = limits.warnings(&spending, settings, now);
     warnings.extend(spending.budget_warning(&settings.budget, now));
     warnings.extend(ledger.warnings(&settings.hub, now));
     warnings

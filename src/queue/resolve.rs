@@ -71,6 +71,13 @@ pub(super) fn resolve_item(snapshot: &QueueSnapshot, typed: &str) -> Result<Arc<
     Err(Error::invalid(cause))
 }
 
+/// Whether `typed` is all of some attempt's name, so that no name which only begins with it counts.
+pub(super) fn is_whole_name(snapshot: &QueueSnapshot, typed: &str) -> bool {
+    snapshot
+        .items()
+        .any(|item| has_fitting_name(item, MatchRule::Exact, typed))
+}
+
 /// Finds the one task whose own id fits `typed`. A step's id names no task, and neither does a name
 /// that also fits an attempt outside any task.
 pub(super) fn resolve_task_id(snapshot: &QueueSnapshot, typed: &str) -> Option<TaskId> {

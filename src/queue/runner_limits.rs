@@ -193,7 +193,7 @@ impl Refusal {
 }
 
 /// Whether the attempt has got through to its provider, whatever came of it.
-fn was_served(attempt: &Attempt) -> bool {
+pub(super) fn was_served(attempt: &Attempt) -> bool {
     use FailureCause::*;
     !matches!(
         attempt.cause(),

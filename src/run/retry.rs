@@ -116,7 +116,7 @@ pub fn queue_runner_test(
 pub fn end_rests(ctx: &Context) -> Result<()> {
     let queue = ctx.queue();
     let mut limits = RunnerLimits::default();
-    for item in queue.all() {
+    for item in queue.current() {
         limits.update(&item.attempt.id, Some(&item.attempt));
     }
     for id in limits.refused_attempts() {

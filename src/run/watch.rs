@@ -13,7 +13,7 @@ use crate::base::commit::TEMP_FILE_PREFIX;
 use crate::config::settings::BudgetSettings;
 use crate::config::usage::Usage;
 use crate::queue::activity::{Activity, load_activity};
-use crate::queue::overview::sum_spending;
+use crate::queue::overview::current_spending;
 use crate::queue::questions::is_waiting_for_person;
 use crate::queue::spending::{BudgetOverrun, Spending};
 use crate::queue::state::BlockScope;
@@ -140,7 +140,7 @@ impl<'a> RunWatch<'a> {
     fn read_others_spending(&self) -> OthersSpending {
         let queue = self.locked.queue();
         let mut running = Vec::new();
-        for attempt in queue.all().map(|item| &item.attempt) {
+        for attempt in queue.current().iter().map(|item| &item.attempt) {
             if attempt.is_in_progress()
                 && attempt.id != self.locked.attempt.id
                 && attempt.countable_usage().is_none()
@@ -150,7 +150,7 @@ impl<'a> RunWatch<'a> {
             }
         }
         OthersSpending {
-            ended: sum_spending(&queue),
+            ended: current_spending(&queue),
             running,
             read_at: Instant::now(),
         }

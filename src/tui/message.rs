@@ -143,6 +143,8 @@ pub enum AppEffect {
     /// Opens the text in the editor, and keeps what comes back as a revision.
     EditFile(Arc<LoadedAttempt>, Box<BundleFile>, String),
     OpenInEditor(PathBuf, usize),
+    /// Has the engine read more of the settled past, with these words if there are any.
+    LoadOlder(String),
     /// Has the engine read the workspace again.
     Rescan,
     /// Rescans, and draws the next frame whole.

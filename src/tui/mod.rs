@@ -69,6 +69,7 @@ pub fn run(
             paused: false,
             polling_reason: None,
             load_percent: Some(0),
+            unloaded_attempts: 0,
             warnings: Vec::new(),
             resting_runners: Vec::new(),
             schedules: Vec::new(),

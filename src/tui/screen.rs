@@ -102,6 +102,11 @@ pub trait Pane: Sync {
         false
     }
 
+    /// Whether the list goes on into the settled past, which is read as the cursor nears it.
+    fn lists_the_past(&self) -> bool {
+        false
+    }
+
     /// The number after the title. Zero is not shown.
     fn title_count(&self, app: &App) -> usize {
         self.row_count(app)

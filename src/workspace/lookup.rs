@@ -2,6 +2,7 @@
 //!
 //! Agents write these paths, so nothing that lies outside the workspace is ever opened.
 
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
@@ -38,13 +39,14 @@ impl Workspace {
     pub fn resolve_in(&self, base: &Path, name: &str) -> PathLookup {
         let base = self.abs(base);
         // Hangul in a file's name is stored composed or decomposed, depending on what saved it.
-        let spellings = [
+        let mut spellings = vec![
             name.to_owned(),
             to_nfc(name).into_owned(),
             name.nfd().collect(),
         ];
+        spellings.dedup();
         for spelling in &spellings {
-            if let Ok(real) = base.join(spelling).canonicalize() {
+            if let Ok(real) = real_path(base.join(spelling)) {
                 return match real.strip_prefix(&self.root) {
                     Ok(inside) => PathLookup::Inside(inside.to_owned()),
                     Err(_) => PathLookup::Outside,
@@ -102,4 +104,25 @@ impl Workspace {
         }
         normalized.starts_with(&self.root)
     }
+}
+
+/// Canonicalising takes a call for each part of a path. Most paths have no link in them, and Linux can
+/// confirm that in one.
+fn real_path(path: PathBuf) -> io::Result<PathBuf> {
+    #[cfg(target_os = "linux")]
+    if !path.components().any(|part| part == Component::ParentDir) {
+        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+        match openat2(
+            CWD,
+            &path,
+            OFlags::PATH | OFlags::CLOEXEC,
+            Mode::empty(),
+            ResolveFlags::NO_SYMLINKS,
+        ) {
+            Ok(_) => return Ok(path.components().collect()),
+            Err(error @ rustix::io::Errno::NOENT) => return Err(error.into()),
+            Err(_) => {}
+        }
+    }
+    path.canonicalize()
 }

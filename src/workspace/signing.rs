@@ -52,6 +52,16 @@ pub struct SigningConfig {
 }
 
 impl SigningConfig {
+    /// Returns a text that differs whenever a decision's signature could be judged otherwise.
+    pub fn trust_summary(&self) -> String {
+        let mut vouched: Vec<String> = self.vouched.iter().map(Digest::to_string).collect();
+        vouched.sort();
+        format!(
+            "{:?}",
+            (&self.signers, &self.workspace_id, &self.owners, vouched)
+        )
+    }
+
     /// Returns None if the user has not turned signing on. `declared_id` is the id that the
     /// workspace gives itself.
     pub fn load(

@@ -10,7 +10,6 @@ mod request;
 mod slug;
 
 use std::borrow::Borrow;
-use std::cell::RefCell;
 use std::fmt;
 use std::ops::Deref;
 
@@ -120,7 +119,7 @@ impl AgentName {
 fn parse_name(text: &str, stem: fn(&str) -> &str) -> Result<ArcStr, Phrase> {
     // Every id in every file passes through here, and nearly all of them are plain.
     if is_plain_name(text) {
-        return Ok(intern_name(text));
+        return Ok(text.into());
     }
 
     let name = to_nfc(text.trim());
@@ -137,7 +136,7 @@ fn parse_name(text: &str, stem: fn(&str) -> &str) -> Result<ArcStr, Phrase> {
             most = MAX_STEM_BYTES
         ));
     }
-    Ok(intern_name(&name))
+    Ok(ArcStr::from(&*name))
 }
 
 /// Whether `text` is a valid name of printable ASCII without spaces. Such a name needs no trimming
@@ -157,26 +156,6 @@ fn is_plain_name(text: &str) -> bool {
 
 fn whole_name(name: &str) -> &str {
     name
-}
-
-/// Returns a shared copy of `text` if this thread saw it recently, or else a new one.
-///
-/// A small cache saves most copies: the files of one attempt are read one after another and all
-/// have its id, and all attempts name much the same agents.
-pub fn intern_name(text: &str) -> ArcStr {
-    thread_local! {
-        /// The latest name for each value of a one-byte hash.
-        static RECENT: RefCell<[Option<ArcStr>; 256]> =
-            const { RefCell::new([const { None }; 256]) };
-    }
-    let mut hash = 0u8;
-    for &byte in text.as_bytes() {
-        hash = hash.wrapping_mul(31).wrapping_add(byte);
-    }
-    RECENT.with_borrow_mut(|recent| match &mut recent[usize::from(hash)] {
-        Some(name) if **name == *text => name.clone(),
-        slot => slot.insert(text.into()).clone(),
-    })
 }
 
 #[cfg(test)]

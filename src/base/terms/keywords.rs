@@ -89,22 +89,33 @@ impl Keywords {
     /// Returns how often each keyword occurs in all the texts together.
     pub fn count_occurrences<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Vec<u32> {
         let mut counts = vec![0; self.len()];
-        let Some(automaton) = self.automaton.get_or_init(|| self.build_automaton()) else {
-            return counts;
-        };
         for text in texts {
             let mut text = compose(text);
             if self.needs_lowercasing {
                 text = text.to_lowercase().into();
             }
-            for stem in automaton.find_overlapping_iter(&*text) {
-                let index = stem.pattern().as_usize();
-                if self.keywords[index].occurs_at(&text, stem.range()) {
-                    counts[index] += 1;
-                }
+            for (index, _) in self.occurrences_in(&text) {
+                counts[index] += 1;
             }
         }
         counts
+    }
+
+    /// Returns the keyword's index and the offset of each occurrence. `text` must be in normal form C,
+    /// and in lower case unless it is all ASCII.
+    pub fn occurrences_in<'a>(
+        &'a self,
+        text: &'a str,
+    ) -> impl Iterator<Item = (usize, usize)> + 'a {
+        let automaton = self.automaton.get_or_init(|| self.build_automaton());
+        let stems = automaton
+            .iter()
+            .flat_map(move |automaton| automaton.find_overlapping_iter(text));
+        stems
+            .filter(move |stem| {
+                self.keywords[stem.pattern().as_usize()].occurs_at(text, stem.range())
+            })
+            .map(|stem| (stem.pattern().as_usize(), stem.start()))
     }
 
     /// Whether every keyword occurs in at least one of the texts.

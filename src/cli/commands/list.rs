@@ -3,66 +3,50 @@
 use jiff::Timestamp;
 
 use crate::base::error::Result;
-use crate::base::json::to_terminal_safe_json;
-use crate::base::parallel::parallel_map;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::escape_for_terminal_line;
 use crate::base::time::age_phrase;
 use crate::base::vocabulary::{ParsedWord, State};
-use crate::cli::json::AttemptJson;
 use crate::cli::layout::{DASH, print_table};
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::cli::warnings::load_queue_and_warn;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
-
-/// How many attempts one thread turns into JSON at a time.
-const ATTEMPTS_PER_CHUNK: usize = 1024;
+use crate::queue::index::ListRow;
 
 pub fn run(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     let queue = load_queue_and_warn(ctx, out);
+    if out.json {
+        queue.with_list_rows(|rows| print_json_array(rows, out))?;
+        return Ok(CommandOutcome::Yes);
+    }
+
     let mut attempts: Vec<&Attempt> = queue
         .all()
         .map(|item| &item.attempt)
         .filter(|attempt| !attempt.is_hub_record())
         .collect();
     attempts.sort_by_cached_key(|attempt| (attempt.created_at(), &attempt.id));
-
-    if out.json {
-        print_json_array(&attempts, out)?;
-    } else {
-        let now = Timestamp::now();
-        let rows = attempts
-            .iter()
-            .map(|attempt| table_row(attempt, now, out.lang))
-            .collect();
-        print_table(
-            &say!("cli.list_columns"),
-            rows,
-            &say!("cli.no_attempts"),
-            out,
-        )?;
-    }
+    let now = Timestamp::now();
+    let rows = attempts
+        .iter()
+        .map(|attempt| table_row(attempt, now, out.lang))
+        .collect();
+    print_table(
+        &say!("cli.list_columns"),
+        rows,
+        &say!("cli.no_attempts"),
+        out,
+    )?;
     Ok(CommandOutcome::Yes)
 }
 
-/// Prints one JSON array. A queue can be very large, so chunks of it are serialized in parallel,
-/// each as an array of its own, and then joined without their brackets.
-fn print_json_array(attempts: &[&Attempt], out: CliOutput) -> Result<()> {
-    let chunks: Vec<_> = attempts.chunks(ATTEMPTS_PER_CHUNK).collect();
-    let arrays = parallel_map(&chunks, |chunk| {
-        let objects: Vec<_> = chunk
-            .iter()
-            .map(|attempt| AttemptJson::new(attempt))
-            .collect();
-        to_terminal_safe_json(&objects)
-    });
-
+fn print_json_array(rows: &[ListRow], out: CliOutput) -> Result<()> {
     out.write(|stdout| {
         write!(stdout, "[")?;
-        for (index, array) in arrays.into_iter().enumerate() {
+        for (index, row) in rows.iter().enumerate() {
             let separator = if index == 0 { "" } else { "," };
-            write!(stdout, "{separator}{}", array?.trim_matches(['[', ']']))?;
+            write!(stdout, "{separator}{}", row.json)?;
         }
         writeln!(stdout, "]")
     })

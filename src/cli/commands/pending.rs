@@ -19,9 +19,9 @@ use crate::queue::hold::Hold;
 pub fn run(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     let queue = load_queue_and_warn(ctx, out);
     warn_of_stalls(&queue, out);
-    let holds = queue
-        .open_holds()
-        .into_iter()
+    let items = queue.open_holds();
+    let holds = items
+        .iter()
         .filter_map(|item| Some((&item.attempt, item.hold.as_deref()?)));
 
     if out.json {

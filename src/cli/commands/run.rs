@@ -13,12 +13,12 @@ use crate::base::id::RequestId;
 use crate::base::phrase::{Phrase, say};
 use crate::base::time::format_date_time;
 use crate::base::vocabulary::{ParsedWord, State, Vocabulary};
-use crate::cli::json::AttemptJson;
 use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::cli::panic::exit_on_panic;
 use crate::document::decision::HoldKind;
 use crate::engine::{Engine, EngineMode, EngineUpdate, WorkspaceStatus};
 use crate::queue::attempt::Attempt;
+use crate::queue::attempt::AttemptJson;
 use crate::queue::context::Context;
 use crate::queue::item::QueueItem;
 

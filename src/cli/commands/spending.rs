@@ -12,6 +12,7 @@ use crate::cli::output::{CliOutput, CommandOutcome};
 use crate::cli::warnings::{load_queue_and_warn, warn_of_stalls};
 use crate::config::usage::UsageTotal;
 use crate::queue::context::Context;
+use crate::queue::overview::sum_spending;
 use crate::queue::spending::SpendingAccount;
 use crate::queue::state::BlockScope;
 
@@ -31,7 +32,8 @@ struct SpendingRow {
 
 pub fn run(ctx: &Context, out: CliOutput) -> Result<CommandOutcome> {
     let queue = load_queue_and_warn(ctx, out);
-    let spending = warn_of_stalls(&queue, out);
+    warn_of_stalls(&queue, out);
+    let spending = sum_spending(queue.all());
     let totals = SpendingJson {
         days: to_rows(spending.totals_by_day()),
         agents: to_rows(spending.totals_by(agent_name)),

@@ -340,7 +340,7 @@ pub fn select_items_to_dismiss(
     {
         for item in queue.open_holds() {
             if item.has_stale_hold(cutoff) {
-                items.push(Arc::clone(item));
+                items.push(item);
             }
         }
     }

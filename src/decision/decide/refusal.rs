@@ -123,19 +123,12 @@ pub fn explain_no_open_hold(ctx: &Context, attempt: &Attempt) -> Phrase {
 
 /// Returns the first open hold, by id, of the same goal or the same task.
 fn related_open_hold(ctx: &Context, attempt: &Attempt) -> Option<HoldId> {
-    let queue = ctx.queue();
-    let related = queue
-        .all()
-        .filter(|other| is_related(attempt, &other.attempt));
+    let related = ctx.queue().related_to(attempt);
     let hold_ids = related
+        .iter()
         .filter_map(|other| other.open_hold())
         .map(|hold| &hold.id);
     hold_ids.min().cloned()
-}
-
-fn is_related(attempt: &Attempt, other: &Attempt) -> bool {
-    let is_same_task = attempt.hub_task().is_some() && other.hub_task() == attempt.hub_task();
-    is_same_task || other.goal == attempt.goal
 }
 
 /// Returns the decision on the attempt's result, or else on its stop, whether applied or not.

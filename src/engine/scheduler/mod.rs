@@ -14,6 +14,7 @@ mod slots;
 #[cfg(test)]
 mod tests;
 mod wait_reason;
+mod work_class;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -38,6 +39,7 @@ use crate::workspace::runner_choice::ResolvedRunner;
 pub use round::{Decision, Round, RoundResult, StartOutcome};
 pub use slots::{PoolId, RequiredSlots, SlotPool};
 pub use wait_reason::WaitReason;
+use work_class::WorkClass;
 
 /// The scheduler polls, because nothing signals that another dispatcher has freed a slot or that a
 /// request's file has stopped changing.
@@ -141,7 +143,9 @@ pub struct Scheduler {
     /// The requests that wait to run, oldest first.
     queue: BTreeSet<(QueuePosition, RequestId)>,
     /// Where each request is in `queue`.
-    positions: HashMap<RequestId, QueuePosition>,
+    positions: HashMap<RequestId, (QueuePosition, WorkClass)>,
+    /// The same queue, in its classes.
+    queues_by_class: HashMap<WorkClass, BTreeSet<(QueuePosition, RequestId)>>,
     /// The attempts that must be finished without a worker, such as lost ones.
     needs_cleanup: HashSet<RequestId>,
     /// The goal of each attempt that is in progress, whichever dispatcher started it.
@@ -161,6 +165,7 @@ impl Scheduler {
         Self {
             queue: BTreeSet::new(),
             positions: HashMap::new(),
+            queues_by_class: HashMap::new(),
             needs_cleanup: HashSet::new(),
             running: HashMap::new(),
             remote_unsupervised: HashSet::new(),
@@ -179,7 +184,11 @@ impl Scheduler {
         self.runner_limits.update(id, attempt);
         self.spending.update(id, item.as_ref());
 
-        if let Some(position) = self.positions.remove(id) {
+        if let Some((position, class)) = self.positions.remove(id) {
+            self.queues_by_class
+                .entry(class)
+                .or_default()
+                .remove(&(position, id.clone()));
             self.queue.remove(&(position, id.clone()));
         }
         self.needs_cleanup.remove(id);
@@ -205,7 +214,12 @@ impl Scheduler {
                 submitted_at: view.submitted_at(attempt),
                 created_at: attempt.created_at(),
             };
-            self.positions.insert(id.clone(), position);
+            let class = WorkClass::of(attempt);
+            self.positions.insert(id.clone(), (position, class.clone()));
+            self.queues_by_class
+                .entry(class)
+                .or_default()
+                .insert((position, id.clone()));
             self.queue.insert((position, id.clone()));
         } else if needs_cleanup(attempt) {
             self.needs_cleanup.insert(id.clone());

@@ -5,10 +5,12 @@
 //! it asks for the next. The round ends as soon as no slot is left, however long the queue is.
 
 use std::collections::{HashSet, btree_set};
+use std::iter::Peekable;
 use std::num::NonZeroU16;
 
 use jiff::Timestamp;
 
+use super::work_class::WorkClass;
 use super::{
     LimitCheck, Moment, PoolId, QueuePosition, QueueView, RequiredSlots, Scheduler, SlotPool,
     Supervisor, WaitReason, runner_of, workspace_wait_reason,
@@ -55,7 +57,10 @@ pub struct Round<'a, V> {
     now: Moment,
     oldest_starting_task: Option<Timestamp>,
     /// The requests that have no decision yet.
-    remaining: btree_set::Iter<'a, (QueuePosition, RequestId)>,
+    remaining: Vec<(
+        &'a WorkClass,
+        Peekable<btree_set::Iter<'a, (QueuePosition, RequestId)>>,
+    )>,
     workspace_wait_reason: Option<WaitReason>,
     /// The local pool and the remote ones, as long as each may have a slot to give.
     open_shared_pools: HashSet<PoolId>,
@@ -86,7 +91,11 @@ impl<'a, V: QueueView> Round<'a, V> {
             view,
             now,
             oldest_starting_task,
-            remaining: scheduler.queue.iter(),
+            remaining: scheduler
+                .queues_by_class
+                .iter()
+                .map(|(class, queue)| (class, queue.iter().peekable()))
+                .collect(),
             workspace_wait_reason,
             open_shared_pools: shared_pools(view.config()),
             full_extra_pools: HashSet::new(),
@@ -100,23 +109,40 @@ impl<'a, V: QueueView> Round<'a, V> {
 
     /// The next request and what to do with it, or None when the round is over.
     pub fn next_decision(&mut self) -> Option<(&'a Attempt, Decision)> {
-        let view = self.view;
-        let (position, attempt) = self
-            .remaining
-            .find_map(|(position, id)| Some((position, view.attempt(id)?)))?;
-
+        let (class_index, position, attempt) = self.take_next_request()?;
         let decision = match self.reason_to_stop(position) {
             Some(reason) => {
-                self.remaining = btree_set::Iter::default();
+                self.remaining.clear();
                 Decision::RestOfQueueWaits(reason)
             }
             None => self.decide(attempt),
         };
+        if let Decision::Wait(reason) = &decision
+            && self.remaining[class_index].0.shares(reason)
+        {
+            drop(self.remaining.swap_remove(class_index));
+        }
         self.result.poll_soon |= match &decision {
             Decision::Start(_) | Decision::HoldForBudget(_) => true,
             Decision::Wait(reason) | Decision::RestOfQueueWaits(reason) => !reason.is_long(),
         };
         Some((attempt, decision))
+    }
+
+    /// Takes the request that is first among all classes, and returns it with its class's index.
+    fn take_next_request(&mut self) -> Option<(usize, &'a QueuePosition, &'a Attempt)> {
+        loop {
+            let heads = self
+                .remaining
+                .iter_mut()
+                .enumerate()
+                .filter_map(|(index, (_, queue))| Some((*queue.peek()?, index)));
+            let ((position, id), index) = heads.min()?;
+            self.remaining[index].1.next();
+            if let Some(attempt) = self.view.attempt(id) {
+                return Some((index, position, attempt));
+            }
+        }
     }
 
     pub fn record_start(

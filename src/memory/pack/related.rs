@@ -117,10 +117,11 @@ fn best_excerpts(corpus: &mut SearchCorpus, redactor: &Redactor) -> Vec<MemoryPa
     let mut excerpts = Vec::new();
     for ranked in &ranking.matches {
         let count = count_by_source.entry(ranked.passage.source).or_default();
-        if *count < MAX_PASSAGES_PER_SOURCE {
+        if *count < MAX_PASSAGES_PER_SOURCE
+            && let Some(mut passage) = corpus.whole_passage(ranked)
+        {
             *count += 1;
             // The whole text is masked, because an excerpt may part a secret from its label.
-            let mut passage = ranked.passage.clone();
             passage.redact(redactor);
             excerpts.push(weights.best_excerpt(&passage, corpus.keywords, EXCERPT_BYTES));
         }

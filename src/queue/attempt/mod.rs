@@ -9,9 +9,11 @@
 //! | `kind.rs` | What is the attempt for? See [`AttemptKind`] |
 //! | `run_state.rs` | How far has its run got, and what has it used? See [`Liveness`] |
 //! | `decisions.rs` | What have people decided about it? |
+//! | `json.rs` | How is it described to a program? |
 //! | `wording.rs` | How is it described to a person? |
 
 mod decisions;
+mod json;
 mod kind;
 mod run_state;
 mod wording;
@@ -32,6 +34,7 @@ use crate::document::response::Response;
 use crate::workspace::layout::RequestFolder;
 use crate::workspace::runner_choice;
 
+pub use json::AttemptJson;
 pub use kind::AttemptKind;
 pub use run_state::Liveness;
 

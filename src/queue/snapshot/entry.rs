@@ -3,17 +3,15 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::num::NonZeroU64;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use jiff::Timestamp;
 
 use super::responses;
 use crate::base::error::ParseError;
 use crate::base::id::RequestId;
 use crate::base::phrase::say;
 use crate::base::read::{self, FileStamp};
-use crate::base::stored_document::{CompactPath, StoredDocument};
+use crate::base::stored_document::StoredDocument;
 use crate::base::text::decode_text_borrowed;
 use crate::document::decision::HoldRecord;
 use crate::document::header::DiskEntryKind;
@@ -49,7 +47,7 @@ pub enum QueueFileContent {
 /// A value and the path of the file that it came from.
 #[derive(Clone)]
 pub struct Located<T> {
-    location: CompactPath,
+    location: PathBuf,
     value: T,
 }
 
@@ -94,9 +92,8 @@ pub fn read_queue_file(
     };
 
     let stamp = raw.stamp.map(FileStamp::fingerprint);
-    let location = CompactPath::new(path, kind.id_in_path());
-    let content = parse_file(workspace, config, &kind, raw, &location)
-        .unwrap_or_else(|error| QueueFileContent::Invalid(located(&location, error)));
+    let content = parse_file(workspace, config, &kind, raw, path)
+        .unwrap_or_else(|error| QueueFileContent::Invalid(located(path, error)));
     QueueFileRead::Changed(QueueFile {
         kind,
         stamp,
@@ -138,7 +135,7 @@ fn parse_file(
     config: &Config,
     kind: &QueuePathKind,
     raw: RawFile,
-    location: &CompactPath,
+    location: &Path,
 ) -> Result<QueueFileContent, ParseError> {
     let modified_at = raw.stamp.map(|stamp| stamp.modified).unwrap_or_default();
     let text = || match &raw.bytes {
@@ -149,15 +146,15 @@ fn parse_file(
     let content = match kind {
         QueuePathKind::Request { stem, .. } => {
             let request = parse_request(workspace, &text()?, stem)?;
-            QueueFileContent::Request(stored(location, modified_at, request))
+            QueueFileContent::Request(StoredDocument::new(location, modified_at, request))
         }
         QueuePathKind::Response { .. } => {
             let response = responses::parse_response_cached(&text()?)?;
-            QueueFileContent::Response(stored(location, modified_at, response))
+            QueueFileContent::Response(StoredDocument::new(location, modified_at, response))
         }
         QueuePathKind::State { .. } => {
             let state = StateFile::parse(&text()?)?;
-            QueueFileContent::State(stored(location, modified_at, state))
+            QueueFileContent::State(StoredDocument::new(location, modified_at, state))
         }
         QueuePathKind::Goal { stem, .. } => {
             let goal = GoalFile::parse(&text()?, stem)?;
@@ -168,7 +165,7 @@ fn parse_file(
             QueueFileContent::DecisionRecord(located(location, Arc::new(record)))
         }
         // What is wrong with a misnamed file is its name, whatever it holds.
-        QueuePathKind::MisnamedRequest { .. } => return Err(misnamed_error(&location.path())),
+        QueuePathKind::MisnamedRequest { .. } => return Err(misnamed_error(location)),
     };
     Ok(content)
 }
@@ -187,6 +184,18 @@ fn parse_request(
     Request::parse_with_probe(text, stem, &kind_on_disk)
 }
 
+/// Returns the names that a file ties together by its path alone, its own first.
+pub fn names_in_path(kind: &QueuePathKind) -> Vec<String> {
+    match kind {
+        QueuePathKind::MisnamedRequest { .. } => Vec::new(),
+        QueuePathKind::DecisionRecord { hold, .. } => {
+            let ids = hold.possible_request_ids().map(|id| id.to_string());
+            [hold.to_string()].into_iter().chain(ids).collect()
+        }
+        _ => vec![kind.id_in_path().to_owned()],
+    }
+}
+
 fn misnamed_error(path: &Path) -> ParseError {
     if path
         .extension()
@@ -198,23 +207,15 @@ fn misnamed_error(path: &Path) -> ParseError {
     }
 }
 
-fn stored<T>(location: &CompactPath, modified_at: Timestamp, doc: T) -> Arc<StoredDocument<T>> {
-    Arc::new(StoredDocument {
-        location: location.clone(),
-        modified_at,
-        document: doc,
-    })
-}
-
-fn located<T>(location: &CompactPath, value: T) -> Box<Located<T>> {
+fn located<T>(location: &Path, value: T) -> Box<Located<T>> {
     Box::new(Located {
-        location: location.clone(),
+        location: location.to_owned(),
         value,
     })
 }
 
 impl QueueFile {
-    pub fn location(&self) -> &CompactPath {
+    pub fn location(&self) -> &Path {
         match &self.content {
             QueueFileContent::Request(request) => &request.location,
             QueueFileContent::Response(response) => &response.location,
@@ -283,6 +284,30 @@ impl QueueFile {
             QueueFileContent::Invalid(error) => Some(&error.value),
             _ => None,
         }
+    }
+
+    /// Returns the ids of the attempts, goals and tasks that this file ties together.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = names_in_path(&self.kind);
+        for id in self.affected_attempts() {
+            names.extend([id.to_string(), id.goal_and_revision().0.to_string()]);
+        }
+        match &self.content {
+            QueueFileContent::Request(request) => {
+                names.push(request.document.goal.to_string());
+                names.extend(request.document.task.as_deref().map(str::to_owned));
+            }
+            QueueFileContent::State(state) => {
+                names.extend(state.document.task_id.as_deref().map(str::to_owned))
+            }
+            QueueFileContent::Goal(goal) => {
+                names.extend(goal.value.request_id.as_deref().map(str::to_owned))
+            }
+            _ => {}
+        }
+        names.sort();
+        names.dedup();
+        names
     }
 
     /// Returns every attempt that this file can bear on: those that its name and its text give, and

@@ -3,7 +3,7 @@
 //! A file's name and its text can give different ids, and two files can claim the same place, so
 //! this first decides which files belong to the attempt.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -13,7 +13,6 @@ use crate::base::error::FileProblem;
 use crate::base::id::{HoldId, RequestId};
 use crate::base::lock;
 use crate::base::phrase::{Phrase, say};
-use crate::base::stored_document::CompactPath;
 use crate::base::vocabulary::{State, Vocabulary};
 use crate::document::decision::{HoldHistory, LaneNotification};
 use crate::queue::attempt::{AbsentArtifact, Attempt, Liveness, ShortenedArtifact};
@@ -61,7 +60,7 @@ impl QueueSnapshot {
     /// Gives the attempt its request, response and state. Returns a problem for each second copy.
     fn attach_own_files(&self, attempt: &mut Attempt) -> Vec<FileProblem> {
         let id = attempt.id.clone();
-        let exists = |location: &CompactPath| self.workspace.abs(location.path()).exists();
+        let exists = |location: &Path| self.workspace.abs(location).exists();
 
         let mut problems = Vec::new();
         for file in self.own_files(&id) {
@@ -73,8 +72,8 @@ impl QueueSnapshot {
             // A request that is on its way to `done` may have been seen at both ends, so it is a
             // duplicate only if both copies still exist.
             if kept != location && exists(kept) && exists(location) {
-                let cause = say!("problem.duplicate", id = &id, other = kept.path().display());
-                problems.push(file_problem(location.path(), cause));
+                let cause = say!("problem.duplicate", id = &id, other = kept.display());
+                problems.push(file_problem(location.to_owned(), cause));
                 attempt.has_unreadable_file = true;
             }
         }
@@ -102,7 +101,7 @@ impl QueueSnapshot {
                 file.has_state_path(),
             )
         };
-        let path = |file: &QueueFile| file.location().path().into_os_string();
+        let path = |file: &QueueFile| file.location().as_os_str().to_owned();
         files.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| path(a).cmp(&path(b))));
         files.dedup_by_key(|file| file.location());
         files
@@ -185,7 +184,7 @@ impl QueueSnapshot {
 
 /// Makes `file` the attempt's request, response or state, unless it has one. Returns the location
 /// of the one that it has afterwards, or None if `file` is unreadable.
-fn attach_file<'a>(attempt: &'a mut Attempt, file: &QueueFile) -> Option<&'a CompactPath> {
+fn attach_file<'a>(attempt: &'a mut Attempt, file: &QueueFile) -> Option<&'a Path> {
     match (&file.content, &file.kind) {
         (QueueFileContent::Request(request), QueuePathKind::Request { lane, folder, .. }) => {
             if attempt.request_file.is_none() {

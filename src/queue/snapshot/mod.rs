@@ -1,11 +1,12 @@
-//! A copy of the queue in memory, which can be brought up to date one file at a time.
+//! A copy of the queue in memory, which can be brought up to date one file at a time. If the workspace
+//! has an [index](super::index), settled work is in it only once something has asked for that work.
 //!
 //! A [`QueueSnapshot`] has two users. The engine reads the one that its
 //! [`QueueFollower`](super::watch::QueueFollower) keeps current, and [`Queue`](super::Queue) loads
 //! one to answer a command. Other code asks `Queue`, and only `queue` itself can make or
 //! change a snapshot.
 //!
-//! An update has two steps, and neither writes anything. Reading a file puts it in an index and
+//! An update has two steps, and neither writes anything. Reading a file puts it in a map and
 //! marks the attempts that it bears on as *stale*. [`QueueSnapshot::rebuild_stale`] then works out
 //! only those attempts again.
 //!
@@ -14,29 +15,35 @@
 //! | `scan.rs` | Lists all the queue's files, in batches |
 //! | `related_paths.rs` | Names one attempt's files without listing any folder |
 //! | `entry.rs`, `responses.rs` | Read and parse one file |
-//! | `refresh.rs` | The first step: keeps the index of files current |
+//! | `refresh.rs` | The first step: keeps the map of files current |
 //! | `rebuild.rs` | The second step: turns stale attempts into items, goal by goal |
 //! | `join.rs` | Puts one attempt together from its files |
+//! | `past.rs` | Reads settled groups through the index |
+//! | `settle.rs` | Adds the groups that have settled to the index |
 //! | `tasks.rs` | Adds what an attempt takes from its task |
 
 mod entry;
 mod join;
+mod past;
 mod rebuild;
 mod refresh;
 mod related_paths;
 mod responses;
 mod scan;
+mod settle;
 mod tasks;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::SignedDuration;
 use thin_vec::ThinVec;
 
 use super::attempt::Attempt;
 use super::goal::GoalFile;
 use super::item::QueueItem;
+use super::progress::LoadProgress;
 use crate::base::error::{Error, FileProblem, Result};
 use crate::base::id::{GoalId, LaneName, RequestId, TaskId};
 use crate::base::parallel;
@@ -45,9 +52,13 @@ use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::layout::QueuePathKind;
 use entry::QueueFile;
+use past::Past;
 
 pub(super) use related_paths::related_paths;
 pub(super) use scan::{QueueListing, has_more_files_than};
+
+/// A command compares the settled files with their stamps if nobody has for this long.
+const MAX_UNCHECKED_TIME: SignedDuration = SignedDuration::from_hours(24);
 
 /// The id of an attempt that has changed, with its new item, or with None if it is gone.
 pub type AttemptChange = (RequestId, Option<Arc<QueueItem>>);
@@ -73,6 +84,9 @@ pub struct QueueSnapshot {
     held_by_task: HashMap<TaskId, HashSet<RequestId>>,
     /// Whether the signers have changed since the decision records were read.
     is_trust_stale: bool,
+    past: Option<Past>,
+    /// Whether the index on disk is damaged, and has not been replaced since.
+    has_met_damage: bool,
 }
 
 /// A goal's attempts, and its own file.
@@ -102,27 +116,47 @@ impl QueueSnapshot {
             stale: HashSet::new(),
             held_by_task: HashMap::new(),
             is_trust_stale: false,
+            past: None,
+            has_met_damage: false,
         }
     }
 
-    /// Reads the whole queue.
+    /// Reads all that is not settled, and brings the index up to date.
     pub(super) fn load(workspace: Workspace, config: Arc<Config>) -> Self {
+        let mut snapshot = Self::empty(workspace, config);
+        snapshot.open_index();
+        snapshot.check_old_files_if_due(MAX_UNCHECKED_TIME);
+        snapshot.read_unsettled();
+        snapshot.update_index();
+        snapshot
+    }
+
+    /// Reads every file, whatever the index says.
+    pub(super) fn load_without_index(workspace: Workspace, config: Arc<Config>) -> Self {
+        let mut snapshot = Self::empty(workspace, config);
+        snapshot.read_unsettled();
+        snapshot
+    }
+
+    fn read_unsettled(&mut self) {
         // Other threads read the next batches while this one puts the last together. They cannot
         // borrow the snapshot that is being filled, so they read through an empty one.
-        let reader = Self::empty(workspace.clone(), config.clone());
-        let mut snapshot = Self::empty(workspace, config);
-        let listing = snapshot.list_files();
+        let reader = Self::empty(self.workspace.clone(), self.config.clone());
+        let listing = self.list_files();
+        let batches = listing.batches();
+        let mut progress = LoadProgress::new(batches.len());
         parallel::parallel_for_each(
-            &listing.batches(),
-            |batch| reader.read_batch(batch),
+            &batches,
+            |batch| reader.read_batch(batch.paths()),
             |reads| {
                 for (path, read) in reads {
-                    snapshot.apply_read(&path, read);
+                    self.apply_read(&path, read);
                 }
-                snapshot.rebuild_stale();
+                self.rebuild_stale();
+                progress.advance();
             },
         );
-        snapshot
+        self.rebuild_stale();
     }
 
     /// Returns the attempt of the request at `path`, as that file alone shows it.
@@ -205,12 +239,17 @@ impl QueueSnapshot {
 
     /// Takes a new configuration, and marks as stale whatever rested on the old one.
     pub(super) fn set_config(&mut self, config: Config) {
-        if config.settings.dispatch.lanes != self.config.settings.dispatch.lanes {
+        let has_other_lanes = config.settings.dispatch.lanes != self.config.settings.dispatch.lanes;
+        let has_other_trust = config.signing != self.config.signing;
+        if has_other_lanes {
             self.stale.extend(self.items.keys().cloned());
         }
-        self.is_trust_stale |= config.signing != self.config.signing;
+        self.is_trust_stale |= has_other_trust;
         if config != *self.config {
             self.config = config.into();
+        }
+        if (has_other_lanes || has_other_trust) && self.past.take().is_some() {
+            self.rescan();
         }
     }
 
@@ -218,6 +257,15 @@ impl QueueSnapshot {
     /// lock.
     pub(super) fn mark_stale(&mut self, id: &RequestId) {
         self.stale.insert(id.clone());
+    }
+
+    /// Returns every file that has been read, some more than once.
+    fn known_files(&self) -> impl Iterator<Item = &QueueFile> {
+        let goal_files = self.goals.values().filter_map(|goal| goal.file.as_deref());
+        let attempt_files = self.files_by_attempt.values().flatten();
+        attempt_files
+            .chain(goal_files)
+            .chain(self.invalid_files.values())
     }
 
     fn files_affecting(&self, id: &RequestId) -> &[QueueFile] {

@@ -16,6 +16,7 @@ use crate::queue::lineage;
 impl QueueSnapshot {
     /// Works out the stale attempts again, and returns those that have changed.
     pub(in crate::queue) fn rebuild_stale(&mut self) -> Vec<AttemptChange> {
+        self.load_related_groups();
         self.mark_holds_of_changed_tasks_stale();
         let stale = mem::take(&mut self.stale);
 

@@ -1,4 +1,4 @@
-//! Keeps the snapshot's index of files current, and marks the attempts that a change bears on as
+//! Keeps the snapshot's map of files current, and marks the attempts that a change bears on as
 //! stale.
 
 use std::collections::HashSet;
@@ -6,16 +6,18 @@ use std::path::{Path, PathBuf};
 
 use thin_vec::ThinVec;
 
-use super::entry::{QueueFile, QueueFileContent, QueueFileRead, read_queue_file};
+use super::entry::{QueueFile, QueueFileContent, QueueFileRead, names_in_path, read_queue_file};
 use super::scan::{self, ListingBatch, QueueListing};
 use super::{QueueSnapshot, related_paths};
 use crate::base::id::RequestId;
 use crate::base::parallel;
 use crate::queue::attempt::Attempt;
+use crate::queue::index::Index;
 use crate::workspace::layout::QueuePathKind;
 
 /// Most attempts have a request, a response and a state.
 const USUAL_FILES_PER_ATTEMPT: usize = 3;
+const PATHS_PER_CHUNK: usize = 256;
 
 impl QueueSnapshot {
     /// Reads one file again, if it is one of the queue's.
@@ -23,6 +25,9 @@ impl QueueSnapshot {
         let Some(kind) = self.workspace.classify_path(path) else {
             return;
         };
+        if let Some(past) = &mut self.past {
+            past.new_names.extend(names_in_path(&kind));
+        }
         // No stamp is compared, because two writes within one tick of the file system's clock
         // leave the same one.
         let read = read_queue_file(&self.workspace, &self.config, path, kind, None);
@@ -47,25 +52,34 @@ impl QueueSnapshot {
     pub(in crate::queue) fn rescan(&mut self) -> Vec<PathBuf> {
         let listing = self.list_files();
         let mut changed = self.read_batches(&listing.batches());
-        for path in self.known_paths_missing_from(&listing) {
-            self.refresh_file(&path);
-            changed.push(path);
-        }
+        changed.extend(self.read_paths(&Vec::from_iter(self.known_paths_missing_from(&listing))));
         self.is_trust_stale = false;
         self.mark_attempts_with_artifacts_stale();
         changed
     }
 
-    /// Lists every path that may be a document, and notes the folders that cannot be listed.
+    /// Lists every path that may be a document and is not settled, and notes the folders that cannot be listed.
     pub(in crate::queue) fn list_files(&mut self) -> QueueListing {
-        let (listing, problems) = scan::list_queue_files(&self.workspace);
+        let (listing, problems) = scan::list_queue_files(&self.workspace, self.index());
         self.listing_problems = problems;
+        self.load_groups(self.index().map(Index::changed_groups).unwrap_or_default());
         listing
     }
 
     /// Reads those of the files that have changed, on every core, and returns their paths.
     pub(in crate::queue) fn read_batches(&mut self, batches: &[ListingBatch]) -> Vec<PathBuf> {
-        let reads = parallel::parallel_map(batches, |batch| self.read_batch(batch));
+        let reads = parallel::parallel_map(batches, |batch| self.read_batch(batch.paths()));
+        self.apply_reads(reads)
+    }
+
+    /// The same for files that no listing has.
+    pub(super) fn read_paths(&mut self, paths: &[PathBuf]) -> Vec<PathBuf> {
+        let chunks: Vec<_> = paths.chunks(PATHS_PER_CHUNK).collect();
+        let reads = parallel::parallel_map(&chunks, |chunk| self.read_batch(chunk.to_vec()));
+        self.apply_reads(reads)
+    }
+
+    fn apply_reads(&mut self, reads: Vec<Vec<(PathBuf, QueueFileRead)>>) -> Vec<PathBuf> {
         let mut changed = Vec::new();
         for (path, read) in reads.into_iter().flatten() {
             let exists = matches!(read, QueueFileRead::Changed(_));
@@ -83,9 +97,8 @@ impl QueueSnapshot {
     }
 
     /// Reads the batch's changed files, and leaves it to [`Self::apply_read`] to store them.
-    pub(super) fn read_batch(&self, batch: &ListingBatch) -> Vec<(PathBuf, QueueFileRead)> {
-        let mut reads: Vec<_> = batch
-            .paths()
+    pub(super) fn read_batch(&self, paths: Vec<PathBuf>) -> Vec<(PathBuf, QueueFileRead)> {
+        let mut reads: Vec<_> = paths
             .into_iter()
             .filter_map(|path| self.read_if_changed(path))
             .collect();
@@ -146,8 +159,8 @@ impl QueueSnapshot {
     }
 
     /// Returns what was last read from `path`.
-    fn cached_file(&self, kind: &QueuePathKind, path: &Path) -> Option<&QueueFile> {
-        let is_at_path = |file: &&QueueFile| file.location().equals_path(path);
+    pub(super) fn cached_file(&self, kind: &QueuePathKind, path: &Path) -> Option<&QueueFile> {
+        let is_at_path = |file: &&QueueFile| file.location() == path;
         match kind {
             QueuePathKind::Goal { lane, stem } => {
                 let goal = self.goals.get(&(Some(lane.clone()), stem.clone()));
@@ -171,11 +184,14 @@ impl QueueSnapshot {
         for id in file.affected_attempts() {
             self.mark_stale_with_namesakes(&id);
             let files = self.files_by_attempt.entry(id).or_default();
-            files.retain(|other| !other.location().equals_path(path));
+            files.retain(|other| other.location() != path);
         }
     }
 
     fn insert_file(&mut self, path: &Path, file: &QueueFile) {
+        if let Some(past) = &mut self.past {
+            past.new_names.extend(file.names());
+        }
         match &file.content {
             QueueFileContent::Goal(_) => {
                 self.set_goal_file(&file.kind, Some(Box::new(file.clone())))
@@ -236,13 +252,8 @@ impl QueueSnapshot {
 
     fn known_paths_missing_from(&self, listing: &QueueListing) -> HashSet<PathBuf> {
         let listed = listing.path_set();
-        let attempt_files = self.files_by_attempt.values().flatten();
-        let goal_files = self.goals.values().filter_map(|goal| goal.file.as_deref());
-        let known_files = attempt_files
-            .chain(goal_files)
-            .chain(self.invalid_files.values());
-        known_files
-            .map(|file| file.location().path())
+        self.known_files()
+            .map(|file| file.location().to_owned())
             .filter(|path| !listed.contains(path))
             .collect()
     }

@@ -15,6 +15,7 @@ use crate::base::error::FileProblem;
 use crate::base::id::LaneName;
 use crate::base::{parallel, read};
 use crate::queue::attempt::Attempt;
+use crate::queue::index::{FolderEntry, Index, read_folder};
 use crate::workspace::Workspace;
 use crate::workspace::layout::{EDIT_FILES, QueuePathKind, STATE_FILE};
 
@@ -63,6 +64,8 @@ struct ListedFolder {
 struct ListedName {
     /// This is the same for all the files of one goal, as far as their names tell.
     goal_hash: u32,
+    /// See [`FolderEntry::hash`].
+    entry_hash: u64,
     start: u32,
     length: u16,
     folder_index: u16,
@@ -75,8 +78,12 @@ struct FolderContents {
     problem: Option<FileProblem>,
 }
 
-/// Returns the listing, and a problem for each folder that could not be listed.
-pub fn list_queue_files(workspace: &Workspace) -> (QueueListing, Vec<FileProblem>) {
+/// Returns the listing, and a problem for each folder that could not be listed. The files that `index`
+/// has are left out.
+pub fn list_queue_files(
+    workspace: &Workspace,
+    index: Option<&Index>,
+) -> (QueueListing, Vec<FileProblem>) {
     let lanes = workspace.lanes();
     let folders = folders_to_list(workspace, &lanes);
     // The inboxes are listed before the rest, so that a request that leaves one meanwhile is listed
@@ -86,7 +93,9 @@ pub fn list_queue_files(workspace: &Workspace) -> (QueueListing, Vec<FileProblem
     let mut listing = QueueListing::default();
     let mut problems = Vec::new();
     for group in [inboxes, others] {
-        for contents in parallel::parallel_map(group, |folder| list_folder(workspace, folder)) {
+        for contents in
+            parallel::parallel_map(group, |folder| list_folder(workspace, folder, index))
+        {
             listing.folders.push(contents.folder);
             listing.names.extend(contents.names);
             if let Some(problem) = contents.problem {
@@ -95,6 +104,9 @@ pub fn list_queue_files(workspace: &Workspace) -> (QueueListing, Vec<FileProblem
         }
     }
     listing.names.sort_unstable_by_key(|name| name.goal_hash);
+    if let Some(index) = index {
+        index.note_folders_besides(&Vec::from_iter(listing.folders()));
+    }
     (listing, problems)
 }
 
@@ -125,14 +137,23 @@ fn folders_to_list(workspace: &Workspace, lanes: &[LaneName]) -> Vec<FolderToLis
 }
 
 /// A folder that does not exist is empty, and no problem.
-fn list_folder(workspace: &Workspace, wanted: &FolderToList) -> FolderContents {
+fn list_folder(
+    workspace: &Workspace,
+    wanted: &FolderToList,
+    index: Option<&Index>,
+) -> FolderContents {
     let mut name_bytes = Vec::new();
     let mut names = Vec::new();
     let mut problem = None;
-    match read_names(workspace, &wanted.path) {
+    let entries = match index {
+        Some(index) => index.unsettled_entries(workspace, &wanted.path),
+        None => read_folder(&workspace.abs(&wanted.path)).map(Vec::from_iter),
+    };
+    match entries {
         Ok(entries) => {
-            for name in entries {
+            for FolderEntry { name, hash } in entries {
                 names.push(ListedName {
+                    entry_hash: hash,
                     goal_hash: goal_hash(name.as_bytes()),
                     start: name_bytes.len() as u32,
                     length: name.len() as u16,
@@ -170,6 +191,21 @@ impl QueueListing {
             rest = &rest[end..];
         }
         batches
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.folders.iter().map(|folder| folder.path.as_path())
+    }
+
+    /// Returns each entry, as its folder's position and its hash, with the documents that it stands for.
+    pub fn entries(&self) -> impl Iterator<Item = ((usize, u64), Vec<PathBuf>)> {
+        self.names.iter().map(|name| {
+            let batch = ListingBatch {
+                folders: &self.folders,
+                names: std::slice::from_ref(name),
+            };
+            ((name.folder_index.into(), name.entry_hash), batch.paths())
+        })
     }
 
     pub fn path_set(&self) -> PathSet {

@@ -44,6 +44,10 @@ const QUIET_IF_OPEN: Duration = Duration::from_secs(if cfg!(target_os = "linux")
 /// event.
 const LOCK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
+/// How many settled groups are read at a time. The first page also lets the engine finish what a
+/// crash has left of the latest, such as their journal entries.
+const PAGE_GROUPS: usize = 300;
+
 pub struct QueueFollower {
     pub snapshot: QueueSnapshot,
     watcher: WorkspaceWatcher,
@@ -63,6 +67,8 @@ pub struct QueueFollower {
     is_scan_requested: bool,
     next_lock_check: Instant,
     initial_load: InitialLoad,
+    /// Whether the follower may write the index.
+    pub keeps_index: bool,
 }
 
 impl QueueFollower {
@@ -84,6 +90,7 @@ impl QueueFollower {
             is_scan_requested: true,
             next_lock_check: Instant::now(),
             initial_load: InitialLoad::NotStarted,
+            keeps_index: false,
         }
     }
 
@@ -124,6 +131,9 @@ impl QueueFollower {
             self.schedule_next_scan(now.elapsed());
             self.complete_at
                 .retain(|path, _| self.snapshot.workspace.abs(path).exists());
+        }
+        if self.keeps_index && (is_scan_due || (was_loading && !self.is_loading())) {
+            self.snapshot.update_index();
         }
         self.update_running(&changes);
         self.update_attempt_watches(&changes, was_loading);
@@ -198,6 +208,15 @@ impl QueueFollower {
         let now = Instant::now();
         for path in snapshot::related_paths(&self.snapshot.workspace, attempt) {
             self.pending_reads.insert(path, now);
+        }
+    }
+
+    /// Reads a further page of settled work: the latest, or the latest that has these words.
+    pub fn load_older(&mut self, words: &str) {
+        if words.is_empty() {
+            self.snapshot.load_latest(PAGE_GROUPS, |_| true);
+        } else {
+            self.snapshot.load_with_words(words, PAGE_GROUPS);
         }
     }
 

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use super::QueueFollower;
+use jiff::SignedDuration;
+
+use super::{PAGE_GROUPS, QueueFollower};
 use crate::queue::snapshot::{self, QueueListing};
 
 /// A queue gets a preview if an inbox or an outbox has more files than this.
@@ -23,6 +25,8 @@ const MAX_COUNTED_CORES: usize = 8;
 const MIN_PAUSE_IF_POLLING: Duration = Duration::from_millis(250);
 const MIN_PAUSE_IF_WATCHING: Duration = Duration::from_secs(3);
 const MAX_PAUSE: Duration = Duration::from_secs(30 * 60);
+
+const OLD_FILE_CHECK_INTERVAL: SignedDuration = SignedDuration::from_hours(1);
 
 /// How far the first reading of the queue has got.
 pub enum InitialLoad {
@@ -58,13 +62,17 @@ impl QueueFollower {
     /// Takes the next step of the initial load, if any is left.
     pub(super) fn continue_initial_load(&mut self) {
         let started = Instant::now();
+        if matches!(self.initial_load, InitialLoad::NotStarted) {
+            self.snapshot.open_index();
+        }
         let mut progress = match mem::replace(&mut self.initial_load, InitialLoad::Complete) {
             InitialLoad::Complete => return,
             InitialLoad::NotStarted
-                if snapshot::has_more_files_than(
-                    &self.snapshot.workspace,
-                    MAX_FILES_WITHOUT_PREVIEW,
-                ) =>
+                if !self.snapshot.has_index()
+                    && snapshot::has_more_files_than(
+                        &self.snapshot.workspace,
+                        MAX_FILES_WITHOUT_PREVIEW,
+                    ) =>
             {
                 self.snapshot.load_preview(PREVIEW_ATTEMPTS);
                 self.initial_load = InitialLoad::Previewed;
@@ -86,6 +94,10 @@ impl QueueFollower {
             self.initial_load = InitialLoad::Reading(progress);
             return;
         }
+        self.snapshot.load_for_limits();
+        self.snapshot
+            .load_latest(PAGE_GROUPS, |facts| facts.is_unread);
+        self.load_older("");
         tracing::debug!(took = ?progress.time_spent, "loaded the queue");
         if !self.is_scan_requested {
             self.schedule_next_scan(progress.time_spent);
@@ -125,6 +137,9 @@ impl QueueFollower {
         }
 
         let already_watched = self.renew_folder_watches();
+        self.snapshot.open_index();
+        self.snapshot
+            .check_old_files_if_due(OLD_FILE_CHECK_INTERVAL);
         let changed_paths = self.snapshot.rescan();
         tracing::debug!(
             changed = changed_paths.len(),

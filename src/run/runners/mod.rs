@@ -54,6 +54,8 @@ pub use listener::{OutputListener, OutputStream, RunOutcome};
 pub use operator::Operator;
 pub use prompt::{build_chat_prompt, bullet_section, prompt_lang, visible_files_in};
 
+const RUNNER_TEST_PREFIX: &str = "runner-test-";
+
 /// What differs between the kinds of runner.
 ///
 /// A runner takes part in sessions by reporting [`RunOutcome::session_id`]. A later job then has
@@ -173,11 +175,15 @@ pub fn fallbacks_for<'a>(
 
 /// Returns the goal of the requests that only test whether this runner works again.
 pub fn runner_test_goal(runner: &RunnerName) -> Result<GoalId, Phrase> {
-    GoalId::new(&format!("runner-test-{runner}"))
+    GoalId::new(&format!("{RUNNER_TEST_PREFIX}{runner}"))
+}
+
+pub fn is_any_runner_test(attempt: &Attempt) -> bool {
+    attempt.goal.starts_with(RUNNER_TEST_PREFIX)
 }
 
 pub fn is_runner_test(attempt: &Attempt, runner: &RunnerName) -> bool {
-    attempt.goal.strip_prefix("runner-test-") == Some(runner)
+    attempt.goal.strip_prefix(RUNNER_TEST_PREFIX) == Some(runner)
 }
 
 /// Whether the runner that has the running attempt can pass a message on to its agent.

@@ -7,6 +7,7 @@ use super::{Finding, faults_or_ok};
 use crate::base::error::FileProblem;
 use crate::base::phrase::{Phrase, say};
 use crate::memory::memory_problems;
+use crate::queue::Queue;
 use crate::queue::context::Context;
 use crate::schedule::{load_schedules, schedule_clock_now};
 use crate::setup::misplaced::find_misplaced_files;
@@ -67,7 +68,8 @@ fn unwritable_folder_faults(ctx: &Context) -> Vec<Finding> {
 
 /// The queue's unreadable files, and whatever keeps the queue from moving.
 fn queue_warnings(ctx: &Context) -> Vec<Phrase> {
-    let queue = ctx.queue();
+    let queue = Queue::without_index(&ctx.workspace, &ctx.config);
+    queue.update_index();
     let mut problems = queue.problems();
     problems.retain(|problem| !ctx.config.problems.contains(problem));
     let mut warnings: Vec<Phrase> = problems

@@ -18,7 +18,7 @@ use crate::base::program::{run_tool, self_command};
 use crate::config::settings::BudgetSettings;
 use crate::config::usage::{Usage, UsageTotal};
 use crate::queue::context::Context;
-use crate::queue::overview::sum_spending;
+use crate::queue::overview::current_spending;
 use crate::queue::state::BlockScope;
 use crate::run::direct::{self, PlainCall};
 use crate::run::judge::resolve_judge_runner;
@@ -117,7 +117,7 @@ fn spent_budget(ctx: &Context, today: Date, purpose: CallPurpose) -> Option<Phra
     let records = calls.filter_map(|call| load_record(&call.path().join(RECORD_FILE)));
     let own: UsageTotal = records.map(|record| record.usage).sum();
 
-    let spending = sum_spending(&ctx.queue());
+    let spending = current_spending(&ctx.queue());
     let mut overrun = spending.budget_overrun_with(budget, &BlockScope::Day(today), own.known);
     if let CallPurpose::Task(Some(scope)) = purpose {
         overrun = overrun.or_else(|| spending.budget_overrun(budget, scope));

@@ -27,6 +27,7 @@ use super::reconcile::lock_task;
 use super::review_subject::add_named_sources;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
+use crate::base::id::LaneName;
 use crate::base::id::TaskId;
 use crate::base::phrase::say;
 use crate::base::text::to_nfc;
@@ -159,9 +160,6 @@ fn words_for_id(ctx: &Context, goal: &str) -> String {
 
 fn submit_under_id(ctx: &Context, submission: &Submission, id: &TaskId) -> Result<IdOutcome> {
     let _lock = lock_task(ctx, id)?;
-    let named = submission.with_task_id(id);
-    let PreparedSubmission { mut draft, copies } = prepare_submission(ctx, &named)?;
-
     if let Some(task) = ctx.queue().task(id)? {
         if !is_duplicate_submission(ctx, submission, &task)? {
             return Ok(IdOutcome::TakenByTask(task.contract.goal));
@@ -171,6 +169,8 @@ fn submit_under_id(ctx: &Context, submission: &Submission, id: &TaskId) -> Resul
             reused: true,
         })));
     }
+    let named = submission.with_task_id(id);
+    let PreparedSubmission { mut draft, copies } = prepare_submission(ctx, &named)?;
     let job_dir = ctx.workspace.abs(ctx.workspace.job_dir(id));
     if !is_job_folder_free(&job_dir, &draft.contract)? {
         return Ok(IdOutcome::TakenByFolder);
@@ -304,6 +304,9 @@ fn follow_earlier_task(
 /// Returns the task of any day that is already doing what the submission asks for.
 fn find_duplicate(ctx: &Context, submission: &Submission, goal: &str) -> Result<Option<Task>> {
     for id in tasks_with_same_slug(ctx, goal) {
+        if !may_have_goal(ctx, &id, goal) {
+            continue;
+        }
         // A task that cannot be read is listed as a problem, and must not stop a new one.
         let Ok(Some(task)) = ctx.queue().task(&id) else {
             continue;
@@ -313,6 +316,23 @@ fn find_duplicate(ctx: &Context, submission: &Submission, goal: &str) -> Result<
         }
     }
     Ok(None)
+}
+
+/// Looks only at the task's first intake, which is far quicker than reading the task.
+fn may_have_goal(ctx: &Context, id: &TaskId, goal: &str) -> bool {
+    let Ok(intake) = id.goal_id(INTAKE).request_id(1) else {
+        return true;
+    };
+    let paths = ctx
+        .workspace
+        .possible_request_paths(&LaneName::main(), &intake);
+    let text = paths
+        .iter()
+        .find_map(|path| fs::read_to_string(ctx.workspace.abs(path)).ok());
+    let Some(contract) = text.as_deref().and_then(|text| Contract::parse(text).ok()) else {
+        return true;
+    };
+    contract.goal == goal
 }
 
 /// Returns the ids that were made from a goal that begins as this one does, the latest first.

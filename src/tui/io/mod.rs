@@ -285,6 +285,9 @@ impl EventLoop {
                 self.request_full_redraw()?;
             }
             AppEffect::Suspend => self.suspend(SuspendScope::ProcessGroup)?,
+            AppEffect::LoadOlder(words) => {
+                let _ = self.engine.send(EngineEvent::LoadOlder(words));
+            }
             AppEffect::Quit => self.closing = true,
         }
         Ok(())

@@ -102,6 +102,10 @@ impl Pane for TasksPane {
         Some(RowId::Attempt(item.attempt.id.clone()))
     }
 
+    fn lists_the_past(&self) -> bool {
+        true
+    }
+
     fn shows_whole_task(&self) -> bool {
         true
     }

@@ -30,6 +30,7 @@ mod menu;
 mod navigation;
 mod new_task;
 mod notice;
+mod older;
 mod passages;
 mod pending;
 mod row_filter;
@@ -145,6 +146,7 @@ pub struct App {
     was_quit_warned: bool,
     task_draft: String,
     message_draft: String,
+    older_request: older::OlderRequest,
     pub completion: complete::PathCompletion,
     last_marked_read: Option<Arc<QueueItem>>,
     /// This console's decisions that have not taken effect, grouped as they were made.
@@ -179,6 +181,7 @@ impl App {
             was_quit_warned: false,
             task_draft: String::new(),
             message_draft: String::new(),
+            older_request: Default::default(),
             completion: Default::default(),
             last_marked_read: None,
             detail_focused: false,

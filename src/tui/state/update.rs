@@ -28,6 +28,7 @@ impl App {
 
         self.request_detail();
         self.screen.load_if_stale(self);
+        self.load_older_if_needed();
         self.mark_shown_task_read();
         std::mem::take(&mut self.effects)
     }

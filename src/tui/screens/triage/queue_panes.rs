@@ -74,6 +74,18 @@ impl Pane for HoldsPane {
 pub struct AttemptsPane;
 
 impl Pane for AttemptsPane {
+    fn lists_the_past(&self) -> bool {
+        true
+    }
+
+    fn title_count(&self, app: &App) -> usize {
+        if app.board.filter().is_empty() {
+            self.row_count(app) + app.board.engine_status.unloaded_attempts
+        } else {
+            self.row_count(app)
+        }
+    }
+
     fn name(&self) -> Phrase {
         say!("pane.attempts")
     }
@@ -110,6 +122,10 @@ impl Pane for AttemptsPane {
 pub struct VerdictsPane;
 
 impl Pane for VerdictsPane {
+    fn lists_the_past(&self) -> bool {
+        true
+    }
+
     fn name(&self) -> Phrase {
         say!("pane.verdicts")
     }

@@ -1,0 +1,37 @@
+//! Asks the engine for more of the settled past, when a list nears its end or the filter changes.
+
+use super::App;
+use crate::tui::message::AppEffect;
+
+/// More is asked for when the cursor is this near to the last row.
+const ROWS_AHEAD: usize = 50;
+
+/// What the console last asked for, and where the cursor was then.
+#[derive(Default)]
+pub struct OlderRequest {
+    filter: String,
+    cursor_index: usize,
+}
+
+impl App {
+    pub(super) fn load_older_if_needed(&mut self) {
+        if self.board.engine_status.unloaded_attempts == 0 {
+            return;
+        }
+        let request = OlderRequest {
+            filter: self.board.filter().to_owned(),
+            cursor_index: self.cursor(self.pane).index,
+        };
+        let has_new_filter =
+            !request.filter.is_empty() && request.filter != self.older_request.filter;
+        let index = request.cursor_index;
+        let has_moved = index != self.older_request.cursor_index;
+        let is_near_end = self.pane.lists_the_past()
+            && has_moved
+            && index + ROWS_AHEAD >= self.pane.row_count(self);
+        if has_new_filter || is_near_end {
+            self.push_effect(AppEffect::LoadOlder(request.filter.clone()));
+            self.older_request = request;
+        }
+    }
+}
