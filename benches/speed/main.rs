@@ -26,8 +26,6 @@ mod worktree;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use support::Bench;
-
 /// How many finished attempts the workspace has, unless a number is given.
 const DEFAULT_SIZE: usize = 100_000;
 

@@ -23,7 +23,7 @@ fn cpu_seconds(steps: usize) -> f64 {
             .to_owned();
     for step in 1..steps {
         contract += &format!(
-            "  - {{id: s{step}, agent: mason, needs: [s{}]}}\n",
+            "  - {{id: s{step}, agent: mason, after: [s{}]}}\n",
             step - 1
         );
     }

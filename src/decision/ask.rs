@@ -15,7 +15,7 @@ use super::proposal::{ProposalDraft, raise_proposal};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::id::{GoalId, LaneName};
-use crate::base::phrase::{Lang, say};
+use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::{escape_for_terminal_line, to_blockquote, truncate_chars};
 use crate::base::vocabulary::vocabulary;
 use crate::base::{process_tree, read};
@@ -94,7 +94,7 @@ pub fn raise_question(
     let redactor = ctx.config.redactor();
     let text = &redactor.redact(text, Masking::Secrets);
     let title = question_title(text)?;
-    let words_for_id = redactor.redact(&title, Masking::PrivateData);
+    let words_for_id = redactor.redact(permission.unwrap_or(&title), Masking::PrivateData);
     let files = collect_files(&ctx.workspace, files)?;
 
     let now = Timestamp::now();
@@ -112,11 +112,11 @@ pub fn raise_question(
         Some(scope) => {
             let scope = escape_for_terminal_line(&redactor.redact(scope, Masking::Secrets));
             let agent = worker.as_ref().and_then(|worker| worker.attempt.agent());
-            say!(
-                "live.permission",
-                who = agent.map_or(asker, |agent| agent),
-                scope = scope
-            )
+            let who = match agent {
+                Some(agent) => say!("live.asker", agent = agent, id = asker),
+                None => Phrase::verbatim(asker),
+            };
+            say!("live.permission", who = who, scope = scope)
         }
         None => say!("ask.by", who = asker),
     };

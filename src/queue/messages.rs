@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::attempt::Attempt;
 use crate::base::commit;
 use crate::base::error::Result;
 use crate::base::id::RequestId;
@@ -100,4 +101,15 @@ pub fn with_messages(request: &str, texts: &[String], lang: Lang) -> String {
     let heading = say!("live.heading").text(lang);
     let quotes = to_blockquote(&texts.join("\n\n"));
     format!("{}\n\n## {heading}\n\n{quotes}\n", request.trim_end())
+}
+
+/// Returns the attempt's request with all that was said to it, for running it again.
+pub fn request_with_own_messages(
+    workspace: &Workspace,
+    attempt: &Attempt,
+    request: &str,
+) -> String {
+    let messages = Mailbox::of(workspace, &attempt.id).messages();
+    let texts: Vec<String> = messages.into_iter().map(|message| message.text).collect();
+    with_messages(request, &texts, Lang::detect(attempt.title()))
 }

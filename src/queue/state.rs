@@ -126,7 +126,7 @@ pub struct SupervisorInfo {
     /// A new revision will try the work again, no sooner than this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retry_at: Option<Timestamp>,
-    /// Tools have been used, so that retry may only go on in the same session.
+    /// Tools have been used, so a retry that no person has asked for may only go on in the same session.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub retry_resumes: bool,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -287,7 +287,7 @@ impl HandIn<'_> {
         let session_totals = self.run.outcome.session_usage;
         let session_growth = match &record.session_started_by {
             Some(starter) => {
-                session::record_session_usage(self.locked.workspace, starter, session_totals)?
+                session::record_session_usage(self.locked.workspace, starter, &self.run.outcome)?
             }
             None => session_totals,
         };
@@ -389,13 +389,13 @@ impl HandIn<'_> {
         let Some(runner) = self.runner else {
             return Ok(None);
         };
+        record.retry_resumes = self.has_acted() && record.cause.is_some();
         if let Some(retry) = retry {
             if !passes_by_itself {
                 queue_runner_test(self.locked, runner, self.lang)?;
             }
             record.retry_at = Some(retry.at);
             record.limit = retry.limit;
-            record.retry_resumes = self.has_acted();
             return Ok(None);
         }
 

@@ -26,7 +26,7 @@ use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::AttemptLogWriter;
 use crate::queue::audit::entry::AuditDetails;
 use crate::queue::bundle::Bundle;
-use crate::queue::messages::{Mailbox, with_messages};
+use crate::queue::messages::request_with_own_messages;
 use crate::queue::registrar::Registrar;
 use crate::queue::spending::BudgetOverrun;
 use crate::queue::state::{FailureCause, StateFile, SupervisorInfo};
@@ -368,10 +368,8 @@ impl LockedAttempt<'_> {
             let registrar = Registrar::open(workspace, lane, &self.attempt.goal)?;
             let attempt = self.queue().get(&self.attempt)?.attempt;
             if attempt.superseded_by.is_none() {
-                let messages = Mailbox::of(workspace, &attempt.id).messages();
-                let texts: Vec<String> = messages.into_iter().map(|message| message.text).collect();
                 let request = workspace.read_text(&request_path)?;
-                let request = with_messages(&request, &texts, Lang::detect(attempt.title()));
+                let request = request_with_own_messages(workspace, &attempt, &request);
                 registrar.register_next_revision(&attempt, &request)?;
                 tracing::info!(id = %attempt.id, %retry_at, "registered a retry");
             }

@@ -8,6 +8,7 @@ use std::fs;
 use walkdir::WalkDir;
 
 use super::locked_attempt::LockedAttempt;
+use super::runners::RunOutcome;
 use crate::base::commit;
 use crate::base::error::{IoResultExt, Result};
 use crate::base::id::RequestId;
@@ -108,8 +109,9 @@ pub fn copy_unfinished_artifacts(locked: &LockedAttempt, earlier: Option<&Attemp
 pub fn record_session_usage(
     workspace: &Workspace,
     started_by: &RequestId,
-    totals: Usage,
+    outcome: &RunOutcome,
 ) -> Result<Usage> {
+    let totals = outcome.session_usage;
     let path = workspace.attempt_dir(started_by).join(TOTALS_FILE);
     let saved = match workspace.read_parsed(&path, JsonObject::parse) {
         Ok(saved) => saved.unwrap_or_default(),
@@ -118,7 +120,14 @@ pub fn record_session_usage(
             JsonObject::default()
         }
     };
-    let earlier_totals = Usage::from_json(|key| saved.get(&[key]));
+    let mut earlier_totals = Usage::from_json(|key| saved.get(&[key]));
+    // Some programs count from zero in each process.
+    if outcome
+        .first_session_cost
+        .is_some_and(|first| Some(first) < earlier_totals.cost_usd)
+    {
+        earlier_totals = Usage::default();
+    }
 
     if totals != Usage::default() {
         let text = saved.render_with_fields(&totals.or(earlier_totals));

@@ -289,11 +289,14 @@ impl<'a> LocalRun<'_, 'a> {
         let workspace = locked.workspace;
         let id = &locked.attempt.id;
         let session = ResumedSession::find_resumable(locked, runner);
-        if self.plan.is_continuation() {
-            if session.is_none() {
-                return Err(StartError::Refused(say!("live.cannot_continue")));
-            }
-            session::copy_unfinished_artifacts(locked, self.plan.previous_revision.as_ref())?;
+        if self.plan.is_continuation() && session.is_none() {
+            return Err(StartError::Refused(say!("live.cannot_continue")));
+        }
+        let previous = self.plan.previous_revision.as_ref();
+        let is_continuation =
+            session.is_some() && previous.is_some_and(Attempt::was_interrupted_after_acting);
+        if is_continuation {
+            session::copy_unfinished_artifacts(locked, previous)?;
         }
         let job = RunnerJob {
             workspace,
@@ -307,7 +310,7 @@ impl<'a> LocalRun<'_, 'a> {
             writable: self.create_writable_dirs(runner)?,
             inputs: self.input_paths(runner),
             resume_session: session.as_ref().map(|session| session.id.as_str()),
-            is_continuation: self.plan.is_continuation(),
+            is_continuation,
             operator: Some(Operator {
                 workspace: workspace.clone(),
                 attempt: id.clone(),

@@ -32,6 +32,7 @@ mod held_tasks;
 mod holds;
 mod ids;
 mod ignored;
+mod index;
 mod input;
 mod job;
 mod judge;

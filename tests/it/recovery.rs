@@ -227,6 +227,25 @@ fn a_real_full_or_read_only_disk_is_named_and_loses_nothing() {
     }
 }
 
+impl Bench {
+    /// Has every process read its clock's offset, such as `+2h`, from the file `../clock`.
+    pub fn use_fake_clock(&mut self) {
+        let library = self.shell("faketime -f +0 printenv LD_PRELOAD").stdout;
+        self.write("../clock", "+0");
+        let clock = self.home().join("clock").display().to_string();
+        let faked = [
+            ("LD_PRELOAD", library.trim()),
+            ("FAKETIME_TIMESTAMP_FILE", &clock),
+            ("FAKETIME_NO_CACHE", "1"),
+            ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+            ("NO_FAKE_STAT", "1"),
+        ];
+        for (name, value) in faked {
+            self.variables.push((name, value.to_owned()));
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs faketime"]
 fn a_clock_that_jumps_ends_no_work_releases_nothing_and_strands_nothing() {

@@ -242,6 +242,9 @@ pub fn warn_if_undelivered(applied: &AppliedDecision, out: CliOutput) {
 }
 
 pub fn describe_decision(applied: &AppliedDecision) -> Phrase {
+    if applied.decision.annotations.for_task {
+        return say!("live.allows_for_task");
+    }
     applied
         .decision
         .applied_message(&applied.hold, applied.next_request.as_ref())

@@ -18,6 +18,7 @@ use crate::document::header::DocumentHeader;
 use crate::document::ticket::TicketKind;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
+use crate::queue::messages::request_with_own_messages;
 use crate::queue::project_files::failed_check_lines;
 use crate::queue::records::read_request_text;
 use crate::queue::registrar::Registrar;
@@ -76,7 +77,8 @@ pub fn register_next_revision(
 /// Sends a bare request back, because its approved change did not land.
 pub fn register_after_failed_landing(ctx: &Context, attempt: &Attempt, reason: &str) -> Result<()> {
     let heading = say!("project.not_landed", id = &attempt.id).text(Lang::detect(attempt.title()));
-    let request = read_request_text(ctx, attempt)?;
+    let request =
+        request_with_own_messages(&ctx.workspace, attempt, &read_request_text(ctx, attempt)?);
     let text = format!(
         "{}\n\n## {heading}\n\n{}\n",
         request.trim_end(),
@@ -105,7 +107,8 @@ fn asks_for_guarded_act(ctx: &Context, attempt: &Attempt, decision: &Decision) -
 fn revised_request(ctx: &Context, attempt: &Attempt, decision: &Decision) -> Result<String> {
     let mut fixes = binding_fixes(ctx, attempt)?;
     fixes.extend(failed_check_lines(&ctx.workspace, attempt));
-    let mut text = read_request_text(ctx, attempt)?;
+    let mut text =
+        request_with_own_messages(&ctx.workspace, attempt, &read_request_text(ctx, attempt)?);
     if attempt.is_instruction(decision) {
         text = with_note(&text, attempt, decision, &fixes);
     }

@@ -121,9 +121,12 @@ pub fn explain_no_open_hold(ctx: &Context, attempt: &Attempt) -> Phrase {
     }
 }
 
-/// Returns the first open hold, by id, of the same goal or the same task.
+/// Returns the first open hold, by id, of the same goal or task, or that the attempt's worker has raised.
 fn related_open_hold(ctx: &Context, attempt: &Attempt) -> Option<HoldId> {
-    let related = ctx.queue().related_to(attempt);
+    let queue = ctx.queue();
+    let mut related = queue.related_to(attempt);
+    let holds = queue.open_holds().into_iter();
+    related.extend(holds.filter(|item| item.attempt.asker() == Some(&attempt.id)));
     let hold_ids = related
         .iter()
         .filter_map(|other| other.open_hold())

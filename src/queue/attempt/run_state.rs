@@ -151,6 +151,15 @@ impl Attempt {
             .is_some_and(|info| info.retry_resumes && info.retry_at.is_some())
     }
 
+    /// Whether a provider or a budget has stopped the attempt after it had used a tool.
+    pub fn was_interrupted_after_acting(&self) -> bool {
+        use FailureCause::{Budget, Login, Quota, Unavailable};
+        matches!(self.cause(), Some(Budget | Login | Quota | Unavailable))
+            && self
+                .supervisor_info()
+                .is_some_and(|info| info.retry_resumes)
+    }
+
     /// Says so if a fallback has done the work.
     pub fn fallback_phrase(&self) -> Option<Phrase> {
         let info = self.supervisor_info()?;

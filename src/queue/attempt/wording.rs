@@ -5,8 +5,10 @@ use jiff::Timestamp;
 use super::Attempt;
 use crate::base::phrase::{Phrase, say};
 use crate::base::vocabulary::{ParsedWord, Risk, State, Status, Verdict, Vocabulary};
+use crate::config::usage::Usage;
 use crate::document::decision::HoldRecord;
 use crate::queue::state::FailureCause;
+use crate::queue::state::WorkerExit;
 
 impl Attempt {
     /// Returns the short facts that head the attempt's detail, in the order in which they are
@@ -125,6 +127,9 @@ impl Attempt {
     }
 
     fn add_special_case_facts(&self, facts: &mut Vec<Phrase>) {
+        if self.retry_at().is_some() {
+            facts.extend(self.stop_reason());
+        }
         if let Some(latest) = &self.superseded_by {
             facts.push(say!("fact.superseded", value = latest));
         }
@@ -198,6 +203,7 @@ impl Attempt {
         }
         if self.exit().nonzero_status().is_some()
             && self.reports_status(Status::Done)
+            && !self.cause().is_some_and(FailureCause::is_runner_failure)
             && let Some(exit) = self.exit().phrase()
         {
             warnings.push(say!("risky.exit", exit = exit));
@@ -215,13 +221,22 @@ impl Attempt {
     /// Returns the cause of a failure and its particulars, as far as the dispatcher gave either.
     pub fn stop_reason(&self) -> Option<Phrase> {
         let error = self.parsed_state().and_then(|file| file.error.as_ref());
-        match (self.cause(), error) {
+        let reason = match (self.cause(), error) {
+            (Some(FailureCause::Budget), Some(error))
+                if self.exit() != WorkerExit::default() || self.usage() != Usage::default() =>
+            {
+                Some(say!("live.stopped_by_budget", why = error))
+            }
             (Some(cause), Some(error)) => {
                 Some(say!("common.because", what = cause.label(), why = error))
             }
             (Some(cause), None) => Some(cause.label()),
             (None, Some(error)) => Some(say!("reason.failed_with", error = error)),
             (None, None) => None,
+        }?;
+        if self.was_interrupted_after_acting() && self.retry_at().is_none() {
+            return Some(say!("live.had_acted", reason = reason));
         }
+        Some(reason)
     }
 }

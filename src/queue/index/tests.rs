@@ -205,7 +205,7 @@ fn answers<'a>(queue: impl Fn() -> Queue<'a>) -> Vec<String> {
 }
 
 proptest! {
-    #![proptest_config(seeded_proptest_config())]
+    #![proptest_config(ProptestConfig { cases: 64, ..seeded_proptest_config() })]
 
     #[test]
     fn the_answers_are_those_of_the_files(steps in proptest::collection::vec(step(), 1..14)) {

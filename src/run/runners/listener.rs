@@ -13,7 +13,7 @@ use crate::base::ansi::strip_colour_codes;
 use crate::base::phrase::{Lang, say};
 use crate::base::read::MAX_DOCUMENT_BYTES;
 use crate::base::text::truncate_chars;
-use crate::config::usage::{TokenPrice, Usage};
+use crate::config::usage::{Money, TokenPrice, Usage};
 use crate::document::reply::ReplyCautions;
 use crate::queue::activity::Activity;
 use crate::queue::state::{FailureCause, WorkerExit};
@@ -82,6 +82,8 @@ pub struct RunOutcome {
     pub usage: Usage,
     /// What the whole session has used, earlier runs included.
     pub session_usage: Usage,
+    /// The first figure that this run has given for the session's cost.
+    pub first_session_cost: Option<Money>,
     /// The agent has used a tool, so running the job again could do something twice.
     pub has_used_tools: bool,
     /// What the agent was not allowed to do.

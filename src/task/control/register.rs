@@ -9,6 +9,7 @@ use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::queue::attempt::Attempt;
 use crate::queue::context::{Context, require_person};
 use crate::queue::item::QueueItem;
+use crate::queue::messages::request_with_own_messages;
 use crate::queue::records::read_request_text;
 use crate::queue::registrar::{Registrar, Registration};
 use crate::task::lookup::load_task_of;
@@ -58,6 +59,7 @@ pub fn retry_attempt(ctx: &Context, attempt: &Attempt) -> Result<Registration> {
     let item = ctx.queue().get(attempt)?;
     check_may_retry(ctx, &item)?;
     let text = read_request_text(ctx, &item.attempt)?;
+    let text = request_with_own_messages(&ctx.workspace, &item.attempt, &text);
     registrar.register_next_revision(&item.attempt, &text)
 }
 

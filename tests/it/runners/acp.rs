@@ -116,6 +116,10 @@ fn only_the_end_of_a_turn_is_a_success() {
             "fail 503 'The model is overloaded'",
             "failed null unavailable",
         ),
+        (
+            "fail -32603 'TypeError: fetch failed'",
+            "failed null unavailable",
+        ),
         ("say Half; sleep 100", "failed partial cut_short"),
     ] {
         let stall = if turn.contains("sleep") {
@@ -252,12 +256,20 @@ fn a_budget_stops_the_attempt_that_passes_it() {
     let bench = agent(
         "",
         "[budget]\nday_usd = 1",
-        "cost 0.4; tool one; ended ok 0; cost 1.2; tool two; read -r word; stop cancelled",
+        "cost 0.1; tool one; ended ok 0; cost 1.2; tool two; read -r word; stop cancelled",
     );
     bench.enqueue("a");
     bench.drain();
     assert_eq!(bench.facts("a", &["cause", "cost_usd"]), "budget 1.2");
-    assert_eq!(bench.holds().len(), 1);
+    assert!(
+        bench.reasons().contains("stopped part-way")
+            && bench.reasons().contains("already used tools")
+    );
+
+    bench.then("approve", "a", "Go on");
+    assert!(bench.read("heard").contains("do not repeat"));
+    // This agent counts from zero again.
+    assert_eq!(bench.facts("a.r2", &["cost_usd"]), "1.2");
 }
 
 const LIMITED_AFTER_A_TOOL: &str = r#"
@@ -341,4 +353,32 @@ fn the_console_shows_what_the_agent_does_and_takes_a_message_and_a_permission() 
     bench.until_state("a.r1", "succeeded");
     assert_eq!(bench.lines("answers"), ["once", "once"]);
     assert!(bench.read("heard").contains("Be brief"));
+}
+
+#[test]
+fn what_is_allowed_for_the_task_is_not_allowed_in_another_folder() {
+    let elsewhere = r#"ask '"kind":"execute","rawInput":{"command":"ls -la /srv","cwd":"/etc"}'"#;
+    let bench = agent(
+        "",
+        "",
+        &format!("{RUN_LS}; {elsewhere}; say Done; stop end_turn"),
+    );
+    bench.enqueue("a");
+    let _run = bench.dispatcher();
+    bench.ok(&["approve", &bench.next_permission(), "--for-task"]);
+    bench.until_lines("answers", 1);
+    let second = bench.next_permission();
+    assert!(
+        bench
+            .reasons()
+            .contains("(a.r1) asks permission for: ls -la /srv (in /etc)")
+    );
+    assert!(bench.run(&["approve", "a.r1"]).stderr.contains(&second));
+
+    bench.ok(&["say", "a", "Use euros"]);
+    bench.ok(&["cancel", "a.r1"]);
+    bench.until_state("a.r1", "failed");
+    bench.ok(&["retry", "a.r1"]);
+    assert!(bench.facts("a.r2", &["request"]).contains("Use euros"));
+    bench.ok(&["cancel", "a.r2"]);
 }

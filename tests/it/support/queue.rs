@@ -131,23 +131,6 @@ impl Bench {
         self.background(&["run"], "events")
     }
 
-    /// Has every process read its clock's offset, such as `+2h`, from the file `../clock`.
-    pub fn use_fake_clock(&mut self) {
-        let library = self.shell("faketime -f +0 printenv LD_PRELOAD").stdout;
-        self.write("../clock", "+0");
-        let clock = self.home().join("clock").display().to_string();
-        let faked = [
-            ("LD_PRELOAD", library.trim()),
-            ("FAKETIME_TIMESTAMP_FILE", &clock),
-            ("FAKETIME_NO_CACHE", "1"),
-            ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
-            ("NO_FAKE_STAT", "1"),
-        ];
-        for (name, value) in faked {
-            self.variables.push((name, value.to_owned()));
-        }
-    }
-
     pub fn read_json(&self, name: &str) -> Value {
         serde_json::from_str(&self.read(name)).unwrap()
     }

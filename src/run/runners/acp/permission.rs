@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema as acp;
+use jiff::Timestamp;
 use similar::TextDiff;
 use tokio::sync::watch;
 
@@ -133,7 +134,10 @@ fn describe(call: &ToolCall, lang: Lang) -> PermissionRequest {
     }
 
     let scope = match call.command() {
-        Some(command) => command,
+        Some(command) => match call.folder() {
+            Some(folder) => say!("acp.in_folder", command = command, folder = folder).text(lang),
+            None => command,
+        },
         None if !edited.is_empty() => say!("live.edits_of", path = edited.join(", ")).text(lang),
         None => {
             let paths = call
@@ -145,13 +149,16 @@ fn describe(call: &ToolCall, lang: Lang) -> PermissionRequest {
                 .raw_input
                 .iter()
                 .map(|input| format!("{input:#}"));
-            let details = paths
+            let mut details = paths
                 .chain(input)
                 .chain([call.text()])
                 .collect::<Vec<_>>()
                 .join("\n");
             if !details.trim().is_empty() {
                 parts.push(to_code_block("", details.trim()));
+            } else if call.fields.kind == acp::ToolKind::Other {
+                parts.push(say!("acp.no_arguments").text(lang));
+                details = format!("({:.3})", Timestamp::now());
             }
             format!("{what} {details}")
                 .split_whitespace()

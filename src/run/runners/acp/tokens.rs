@@ -45,6 +45,10 @@ impl TokenCounter {
             output_tokens: Some(usage.output_tokens),
             cost_usd: None,
         });
+        // A running total only grows, so figures that do not are those of one turn.
+        if tokens.output_tokens.is_some() && tokens.output_tokens <= self.tokens.output_tokens {
+            self.span = TokenSpan::Turn;
+        }
         self.tokens = match self.span {
             TokenSpan::Turn => self.tokens.plus(tokens),
             TokenSpan::Process | TokenSpan::Session => tokens.or(self.tokens),
@@ -81,5 +85,6 @@ impl TokenCounter {
             TokenSpan::Turn | TokenSpan::Process => outcome.usage = self.tokens,
         }
         outcome.session_usage.cost_usd = self.cost;
+        outcome.first_session_cost = self.first_cost;
     }
 }

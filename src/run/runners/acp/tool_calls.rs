@@ -62,6 +62,14 @@ impl ToolCall {
         }
     }
 
+    /// Returns the folder that the command runs in, if the call names one.
+    pub fn folder(&self) -> Option<&str> {
+        let input = self.fields.raw_input.as_ref()?;
+        ["cwd", "workdir", "directory", "dir_path"]
+            .iter()
+            .find_map(|key| input.get(key)?.as_str())
+    }
+
     pub fn description(&self) -> String {
         self.command().unwrap_or_else(|| self.fields.title.clone())
     }
