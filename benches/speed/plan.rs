@@ -33,7 +33,7 @@ fn cpu_seconds(steps: usize) -> f64 {
     bench.ok(&["submit", "--contract", "contract.yaml"]);
     bench.drain();
     let seconds = children_cpu_seconds() - before;
-    assert_eq!(bench.columns("tasks", &["progress"]), ["done"]);
+    assert_eq!(bench.columns("pending", &["kind"]), ["approval"]);
     seconds
 }
 

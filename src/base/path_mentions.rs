@@ -31,6 +31,10 @@ pub fn mentioned_paths(text: &str) -> Vec<String> {
 
 /// Returns the paths that a line number follows, as in `main.rs:12` or `main.rs#L12`.
 pub fn paths_with_line_numbers(text: &str) -> Vec<String> {
+    // The pattern takes a while to compile, and every answer comes through here.
+    if !text.contains(|c: char| c.is_ascii_digit()) {
+        return Vec::new();
+    }
     find_paths(text, starts_with_line_number)
 }
 

@@ -40,7 +40,7 @@ use crate::base::phrase::Phrase;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::queue::snapshot::AttemptChange;
-use crate::queue::watch::{QueueFollower, WatchHint};
+use crate::queue::watch::{OlderWork, QueueFollower, WatchHint};
 use crate::run::remote::protocol::WorkerPool;
 use crate::schedule::LoadedSchedule;
 use crate::setup::warnings::find_config_warnings;
@@ -83,8 +83,7 @@ pub enum EngineEvent {
     AttemptWritten(Box<Attempt>),
     /// Read the queue and the schedules again soon.
     Rescan,
-    /// Read more of the settled past: the latest of it, or the latest with these words.
-    LoadOlder(String),
+    LoadOlder(OlderWork),
     SetMode(EngineMode),
     Stop,
 }
@@ -139,7 +138,7 @@ pub struct Engine {
     config_warnings: Vec<FileProblem>,
     last_status: Option<WorkspaceStatus>,
     /// Only the last of a turn's requests for older work is served, since each key of a filter sends one.
-    wanted_older: Option<String>,
+    wanted_older: Option<OlderWork>,
 }
 
 impl Engine {
@@ -191,8 +190,8 @@ impl Engine {
         }
 
         let was_loading = self.is_loading();
-        if let Some(words) = self.wanted_older.take() {
-            self.follower.load_older(&words);
+        if let Some(wanted) = self.wanted_older.take() {
+            self.follower.load_older(&wanted);
         }
         self.follower.keeps_index = self.mode > EngineMode::ReadOnly;
         let changed = self.follower.poll();
@@ -275,7 +274,7 @@ impl Engine {
                 follower.scan_soon();
                 self.schedule_thread.check_soon();
             }
-            EngineEvent::LoadOlder(words) => self.wanted_older = Some(words),
+            EngineEvent::LoadOlder(wanted) => self.wanted_older = Some(wanted),
             EngineEvent::SetMode(mode) => {
                 info!(?mode, "engine mode set");
                 self.mode = mode;

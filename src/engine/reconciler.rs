@@ -203,7 +203,10 @@ impl TaskReconciler {
             Ok(None) => {}
             Ok(Some(task)) => {
                 for attempt in task.attempts() {
-                    follower.schedule_reread(attempt);
+                    let known = follower.snapshot.get(&attempt.id);
+                    if known.is_none_or(|item| item.attempt != *attempt) {
+                        follower.schedule_reread(attempt);
+                    }
                 }
             }
             Err(error) => {

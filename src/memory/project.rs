@@ -16,7 +16,8 @@ use crate::base::text::to_nfc;
 use crate::document::header::line;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
-use crate::queue::task::{INTAKE, Task};
+use crate::queue::task::INTAKE;
+use crate::queue::task::load::TaskTerms;
 use crate::workspace::layout::QueuePathKind;
 
 /// Returns the project whose agent did the work, or else the projects that asked for it or whose
@@ -57,7 +58,7 @@ struct ProjectTrace<'a> {
 impl ProjectTrace<'_> {
     fn visit(&mut self, attempt: &Attempt) -> Result<()> {
         let task = match attempt.hub_task() {
-            Some(id) => Some(self.ctx.queue().require_task(id)?),
+            Some(id) => Some(self.ctx.queue().require_task_terms(id)?),
             None => None,
         };
 
@@ -74,7 +75,7 @@ impl ProjectTrace<'_> {
     }
 
     /// Follows who asked for the task, the task that it follows, and its inputs.
-    fn visit_task(&mut self, task: &Task) {
+    fn visit_task(&mut self, task: &TaskTerms) {
         let contract = &task.contract;
         if let Some(requester) = &contract.requested_by
             && let Some(project) = project_id(self.ctx, requester)
@@ -106,7 +107,7 @@ impl ProjectTrace<'_> {
 }
 
 /// Returns the first project that is the agent of one of the task's steps, or else of the attempt.
-fn agents_project(ctx: &Context, attempt: &Attempt, task: Option<&Task>) -> Option<String> {
+fn agents_project(ctx: &Context, attempt: &Attempt, task: Option<&TaskTerms>) -> Option<String> {
     if let Some(task) = task {
         for step in &task.intake.steps {
             if let Some(agent) = &step.agent

@@ -20,6 +20,7 @@ use crate::base::error::{Error, Result};
 use crate::base::id::{GoalId, RequestId, TaskId};
 use crate::base::phrase::say;
 use crate::base::vocabulary::vocabulary;
+use crate::document::contract::Contract;
 use crate::document::decision::DecisionVerb;
 use crate::document::header::line::{parse_key_value, parse_scalar};
 use crate::queue::attempt::Attempt;
@@ -73,10 +74,13 @@ impl<'a> MemoryReader<'a> {
     }
 
     pub fn for_task(ctx: &'a Context, task: &Task) -> Self {
-        let contract = &task.contract;
+        Self::for_contract(ctx, &task.id, &task.contract)
+    }
+
+    fn for_contract(ctx: &'a Context, id: &TaskId, contract: &Contract) -> Self {
         let followed = followed_tasks(ctx, contract).into_iter();
         let work = ReadingWork {
-            task: Some(task.id.clone()),
+            task: Some(id.clone()),
             goal: None,
             followed: followed.map(|earlier| earlier.id).collect(),
             client: contract.client.clone(),
@@ -87,7 +91,11 @@ impl<'a> MemoryReader<'a> {
 
     pub(super) fn for_attempt(ctx: &'a Context, attempt: &Attempt) -> Result<Self> {
         if let Some(id) = attempt.hub_task() {
-            return Ok(Self::for_task(ctx, &ctx.queue().require_task(id)?));
+            return Ok(Self::for_contract(
+                ctx,
+                id,
+                &ctx.queue().require_task_terms(id)?.contract,
+            ));
         }
         let work = ReadingWork {
             goal: Some(attempt.goal.clone()),

@@ -18,7 +18,7 @@ use super::item::QueueItem;
 use super::resolve;
 use super::snapshot::QueueSnapshot;
 use super::task::Task;
-use super::task::load::read_task_from_disk;
+use super::task::load::{TaskTerms, read_task_from_disk, read_terms};
 use crate::base::error::{Error, FileProblem, Result};
 use crate::base::id::{GoalId, RequestId, TaskId};
 use crate::base::phrase::say;
@@ -113,7 +113,7 @@ impl<'a> Queue<'a> {
         let mut items = self.loaded_items(|item| item.open_hold().is_some());
         // With no dispatcher running, nothing has closed a question whose time is up.
         items.retain(|item| item.attempt.expires_at().is_none_or(|at| at > now));
-        items.sort_by(|a, b| urgency_key(a).cmp(&urgency_key(b)));
+        items.sort_by_cached_key(|item| urgency_key(item));
         items
     }
 
@@ -124,6 +124,18 @@ impl<'a> Queue<'a> {
 
     pub fn require_task(&self, id: &TaskId) -> Result<Task> {
         self.task(id)?
+            .ok_or_else(|| Error::invalid(say!("error.no_task", id = id)))
+    }
+
+    pub fn task_terms(&self, id: &TaskId) -> Result<Option<TaskTerms>> {
+        read_terms(
+            &mut QueueSnapshot::empty(self.workspace.clone(), self.config.clone()),
+            id,
+        )
+    }
+
+    pub fn require_task_terms(&self, id: &TaskId) -> Result<TaskTerms> {
+        self.task_terms(id)?
             .ok_or_else(|| Error::invalid(say!("error.no_task", id = id)))
     }
 

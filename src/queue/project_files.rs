@@ -61,7 +61,7 @@ pub struct LeftChanges {
 }
 
 pub fn load_landing(workspace: &Workspace, id: &RequestId) -> Result<Option<LandingRecord>> {
-    Ok(workspace.read_parsed(&workspace.landing_file(id), parse_as)?)
+    workspace.read_parsed(&workspace.landing_file(id), parse_as)
 }
 
 /// Returns the record of the attempt's change, if that has landed.

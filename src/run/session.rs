@@ -74,7 +74,7 @@ fn session_of_followed_task(
     runner: &ResolvedRunner,
 ) -> Option<(String, RequestId)> {
     let queue = locked.queue();
-    let task = queue.task(locked.attempt.hub_task()?).ok()??;
+    let task = queue.task_terms(locked.attempt.hub_task()?).ok()??;
     let followed = queue.task(task.contract.follows.as_ref()?).ok()??;
     let mut latest_first = followed.items.iter().rev();
     latest_first.find_map(|item| session_of(&item.attempt, runner))

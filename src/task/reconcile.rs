@@ -68,7 +68,7 @@ fn reconcile_until(
     mut should_pause: impl FnMut(&Task, &[TaskEffect]) -> bool,
 ) -> Result<Option<Task>> {
     ctx.config.require_valid()?;
-    if ctx.queue().task(id)?.is_none() {
+    if ctx.queue().task_terms(id)?.is_none() {
         return Ok(None);
     }
 

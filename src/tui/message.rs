@@ -28,6 +28,7 @@ use crate::queue::bundle::BundleFile;
 use crate::queue::hold::Hold;
 use crate::queue::item::QueueItem;
 use crate::queue::task::Task;
+use crate::queue::watch::OlderWork;
 use crate::task::report::TaskReport;
 use crate::task::submit::Submission;
 
@@ -143,8 +144,8 @@ pub enum AppEffect {
     /// Opens the text in the editor, and keeps what comes back as a revision.
     EditFile(Arc<LoadedAttempt>, Box<BundleFile>, String),
     OpenInEditor(PathBuf, usize),
-    /// Has the engine read more of the settled past, with these words if there are any.
-    LoadOlder(String),
+    /// Has the engine read more of the settled past.
+    LoadOlder(OlderWork),
     /// Has the engine read the workspace again.
     Rescan,
     /// Rescans, and draws the next frame whole.

@@ -51,16 +51,16 @@ pub struct RoundResult {
     pub poll_soon: bool,
 }
 
+/// The requests of one class that a round has yet to look at.
+type ClassQueue<'a> = Peekable<btree_set::Iter<'a, (QueuePosition, RequestId)>>;
+
 pub struct Round<'a, V> {
     scheduler: &'a Scheduler,
     view: &'a V,
     now: Moment,
     oldest_starting_task: Option<Timestamp>,
     /// The requests that have no decision yet.
-    remaining: Vec<(
-        &'a WorkClass,
-        Peekable<btree_set::Iter<'a, (QueuePosition, RequestId)>>,
-    )>,
+    remaining: Vec<(&'a WorkClass, ClassQueue<'a>)>,
     workspace_wait_reason: Option<WaitReason>,
     /// The local pool and the remote ones, as long as each may have a slot to give.
     open_shared_pools: HashSet<PoolId>,

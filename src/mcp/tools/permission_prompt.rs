@@ -43,7 +43,7 @@ pub async fn call(server: &McpServer, prompt: PermissionInput) -> PermissionOutp
     let text = question_text(&prompt, server.lang);
     let command = SophieCommand::new("ask")
         .switch("wait")
-        .flag("permission", &permission_scope(&prompt, server.lang))
+        .flag("permission", permission_scope(&prompt, server.lang))
         .text_on_stdin(&text);
 
     let reason = match server.run::<AskOutput>(command).await {

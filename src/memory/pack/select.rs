@@ -133,7 +133,7 @@ fn request_subject(ctx: &Context, attempt: &Attempt, request: &str) -> Result<St
     let mut subject = if let Some(task_id) = attempt.hub_task()
         && let Some(assignment) = attempt.assignment()
     {
-        let task = ctx.queue().require_task(task_id)?;
+        let task = ctx.queue().require_task_terms(task_id)?;
         let steps = &task.intake.steps;
         let step = steps.iter().find(|step| step.id == assignment.step);
         let purpose = step.and_then(|step| step.brief.purpose.as_deref());

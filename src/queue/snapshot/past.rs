@@ -86,16 +86,10 @@ impl QueueSnapshot {
         self.load_groups(groups.into_iter().flatten().take(most).collect());
     }
 
-    /// Loads up to `most` further groups with all of these words, the latest first.
-    pub(in crate::queue) fn load_with_words(&mut self, text: &str, most: usize) {
-        let Some(past) = &self.past else { return };
-        let found = past.index.groups_with_words(text).into_iter();
-        self.load_groups(
-            found
-                .filter(|id| !past.loaded.contains(id))
-                .take(most)
-                .collect(),
-        );
+    /// Loads the latest `count` groups that have all of these words.
+    pub(in crate::queue) fn load_with_words(&mut self, text: &str, count: usize) {
+        let groups = self.index().map(|index| index.groups_with_words(text));
+        self.load_groups(groups.into_iter().flatten().take(count).collect());
     }
 
     /// Loads up to `most` further groups of which `is_wanted` is true, the latest first.

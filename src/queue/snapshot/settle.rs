@@ -254,18 +254,18 @@ fn is_settled(item: &QueueItem, now: Timestamp) -> bool {
     let is_in_inbox = attempt.request_folder == Some(RequestFolder::Inbox);
     let limit = attempt.supervisor_info().and_then(|info| info.limit);
     let histories = [&attempt.stop_history, &attempt.result_history];
-    item.hold.is_none()
-        && !attempt.is_queued_or_in_progress()
-        && !attempt.has_state(State::Waiting)
-        && !attempt.is_blocking()
-        && !is_open_task
-        && !(attempt.in_own_lane && is_in_inbox)
-        && attempt.liveness == Liveness::AsRecorded
-        && attempt.expires_at().is_none()
-        && limit.is_none_or(|limit| limit.until < now)
-        && histories
+    let is_unfinished =
+        attempt.is_queued_or_in_progress() || attempt.has_state(State::Waiting) || is_open_task;
+    let awaits_cleanup =
+        (attempt.in_own_lane && is_in_inbox) || attempt.liveness != Liveness::AsRecorded;
+    let awaits_decision = item.hold.is_some()
+        || attempt.is_blocking()
+        || attempt.expires_at().is_some()
+        || histories
             .iter()
-            .all(|history| history.unfinished_decision().is_none())
+            .any(|history| history.unfinished_decision().is_some());
+    let rests_its_runner = limit.is_some_and(|limit| limit.until >= now);
+    !(is_unfinished || awaits_cleanup || awaits_decision || rests_its_runner)
 }
 
 fn batch_attempts() -> usize {

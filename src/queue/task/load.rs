@@ -19,6 +19,12 @@ use crate::workspace::config::Config;
 
 pub const CONTRACT_FILE: &str = "contract.yaml";
 
+/// What a task was asked to do. This is quick to read, however many steps the task has.
+pub struct TaskTerms {
+    pub contract: Contract,
+    pub intake: Intake,
+}
+
 /// Returns None if the hub has no such task, and fails if its intake cannot be read.
 pub(in crate::queue) fn read_task_from_disk(
     workspace: &Workspace,
@@ -26,17 +32,9 @@ pub(in crate::queue) fn read_task_from_disk(
     id: &TaskId,
 ) -> Result<Option<Task>> {
     let mut snapshot = QueueSnapshot::empty(workspace.clone(), config.clone());
-    read_all_revisions(&mut snapshot, id, &[INTAKE.to_owned()]);
-    let Some((intake, intake_path)) = latest_intake(&snapshot) else {
-        return match snapshot.problems().into_iter().next() {
-            Some(problem) => Err(problem.into()),
-            None => Ok(None),
-        };
+    let Some(TaskTerms { contract, intake }) = read_terms(&mut snapshot, id)? else {
+        return Ok(None);
     };
-    let contract = workspace
-        .read_parsed(&intake_path, Contract::parse)?
-        .ok_or_else(|| Error::refused(say!("error.gone", path = intake_path.display())))?;
-
     read_all_revisions(&mut snapshot, id, &names_after_intake(&intake));
     let mut items: Vec<_> = snapshot.items().map(|item| (**item).clone()).collect();
     items.sort_by_cached_key(|item| (item.attempt.created_at(), item.attempt.id.clone()));
@@ -46,6 +44,25 @@ pub(in crate::queue) fn read_task_from_disk(
         intake,
         items,
     }))
+}
+
+/// Reads the task's intakes into an empty snapshot.
+pub(in crate::queue) fn read_terms(
+    snapshot: &mut QueueSnapshot,
+    id: &TaskId,
+) -> Result<Option<TaskTerms>> {
+    read_all_revisions(snapshot, id, &[INTAKE.to_owned()]);
+    let Some((intake, intake_path)) = latest_intake(snapshot) else {
+        return match snapshot.problems().into_iter().next() {
+            Some(problem) => Err(problem.into()),
+            None => Ok(None),
+        };
+    };
+    let contract = snapshot
+        .workspace
+        .read_parsed(&intake_path, Contract::parse)?
+        .ok_or_else(|| Error::refused(say!("error.gone", path = intake_path.display())))?;
+    Ok(Some(TaskTerms { contract, intake }))
 }
 
 /// Returns the latest intake and the path of its request. `snapshot` has only one task's intakes.

@@ -48,6 +48,16 @@ const LOCK_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 /// crash has left of the latest, such as their journal entries.
 const PAGE_GROUPS: usize = 300;
 
+/// Settled work that the console wants to list.
+pub enum OlderWork {
+    NextPage,
+    /// The latest `count` groups that have all of these words.
+    Matching {
+        words: String,
+        count: usize,
+    },
+}
+
 pub struct QueueFollower {
     pub snapshot: QueueSnapshot,
     watcher: WorkspaceWatcher,
@@ -211,12 +221,10 @@ impl QueueFollower {
         }
     }
 
-    /// Reads a further page of settled work: the latest, or the latest that has these words.
-    pub fn load_older(&mut self, words: &str) {
-        if words.is_empty() {
-            self.snapshot.load_latest(PAGE_GROUPS, |_| true);
-        } else {
-            self.snapshot.load_with_words(words, PAGE_GROUPS);
+    pub fn load_older(&mut self, wanted: &OlderWork) {
+        match wanted {
+            OlderWork::NextPage => self.snapshot.load_latest(PAGE_GROUPS, |_| true),
+            OlderWork::Matching { words, count } => self.snapshot.load_with_words(words, *count),
         }
     }
 

@@ -97,7 +97,7 @@ impl QueueFollower {
         self.snapshot.load_for_limits();
         self.snapshot
             .load_latest(PAGE_GROUPS, |facts| facts.is_unread);
-        self.load_older("");
+        self.snapshot.load_latest(PAGE_GROUPS, |_| true);
         tracing::debug!(took = ?progress.time_spent, "loaded the queue");
         if !self.is_scan_requested {
             self.schedule_next_scan(progress.time_spent);

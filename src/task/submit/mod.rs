@@ -304,7 +304,7 @@ fn follow_earlier_task(
 /// Returns the task of any day that is already doing what the submission asks for.
 fn find_duplicate(ctx: &Context, submission: &Submission, goal: &str) -> Result<Option<Task>> {
     for id in tasks_with_same_slug(ctx, goal) {
-        if !may_have_goal(ctx, &id, goal) {
+        if !has_goal(ctx, &id, goal) {
             continue;
         }
         // A task that cannot be read is listed as a problem, and must not stop a new one.
@@ -318,21 +318,20 @@ fn find_duplicate(ctx: &Context, submission: &Submission, goal: &str) -> Result<
     Ok(None)
 }
 
-/// Looks only at the task's first intake, which is far quicker than reading the task.
-fn may_have_goal(ctx: &Context, id: &TaskId, goal: &str) -> bool {
+/// Reads only the task's contract, which is far quicker than reading the task.
+fn has_goal(ctx: &Context, id: &TaskId, goal: &str) -> bool {
     let Ok(intake) = id.goal_id(INTAKE).request_id(1) else {
-        return true;
+        return false;
     };
     let paths = ctx
         .workspace
         .possible_request_paths(&LaneName::main(), &intake);
-    let text = paths
+    let mut contracts = paths
         .iter()
-        .find_map(|path| fs::read_to_string(ctx.workspace.abs(path)).ok());
-    let Some(contract) = text.as_deref().and_then(|text| Contract::parse(text).ok()) else {
-        return true;
-    };
-    contract.goal == goal
+        .filter_map(|path| ctx.workspace.read_parsed_if_valid(path, Contract::parse));
+    contracts
+        .next()
+        .is_some_and(|contract| contract.goal == goal)
 }
 
 /// Returns the ids that were made from a goal that begins as this one does, the latest first.

@@ -285,8 +285,8 @@ impl EventLoop {
                 self.request_full_redraw()?;
             }
             AppEffect::Suspend => self.suspend(SuspendScope::ProcessGroup)?,
-            AppEffect::LoadOlder(words) => {
-                let _ = self.engine.send(EngineEvent::LoadOlder(words));
+            AppEffect::LoadOlder(wanted) => {
+                let _ = self.engine.send(EngineEvent::LoadOlder(wanted));
             }
             AppEffect::Quit => self.closing = true,
         }

@@ -1,10 +1,12 @@
 //! Asks the engine for more of the settled past, when a list nears its end or the filter changes.
 
 use super::App;
+use crate::queue::watch::OlderWork;
 use crate::tui::message::AppEffect;
 
 /// More is asked for when the cursor is this near to the last row.
 const ROWS_AHEAD: usize = 50;
+const MATCHES_PER_PAGE: usize = 100;
 
 /// What the console last asked for, and where the cursor was then.
 #[derive(Default)]
@@ -29,9 +31,24 @@ impl App {
         let is_near_end = self.pane.lists_the_past()
             && has_moved
             && index + ROWS_AHEAD >= self.pane.row_count(self);
-        if has_new_filter || is_near_end {
-            self.push_effect(AppEffect::LoadOlder(request.filter.clone()));
-            self.older_request = request;
+        if !has_new_filter && !is_near_end {
+            // The same filter is a new one once it has been cleared.
+            self.older_request.filter = request.filter;
+            return;
         }
+        let listed = if has_new_filter {
+            0
+        } else {
+            self.board.attempts.len()
+        };
+        let wanted = match request.filter.clone() {
+            words if words.is_empty() => OlderWork::NextPage,
+            words => OlderWork::Matching {
+                words,
+                count: listed + MATCHES_PER_PAGE,
+            },
+        };
+        self.push_effect(AppEffect::LoadOlder(wanted));
+        self.older_request = request;
     }
 }
