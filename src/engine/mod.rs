@@ -190,9 +190,7 @@ impl Engine {
         }
 
         let was_loading = self.is_loading();
-        if let Some(wanted) = self.wanted_older.take() {
-            self.follower.load_older(&wanted);
-        }
+        let mut older = self.load_wanted_older();
         self.follower.keeps_index = self.mode > EngineMode::ReadOnly;
         let changed = self.follower.poll();
         if self.is_loading() {
@@ -207,8 +205,10 @@ impl Engine {
             self.next_wake = self.start_due_work();
         }
 
+        older.retain(|(id, _)| changed.iter().all(|(other, _)| other != id));
+        older.extend(changed);
         Some(EngineUpdate {
-            changed,
+            changed: older,
             status: self.status_if_changed(),
             failures,
         })
@@ -282,6 +282,18 @@ impl Engine {
             EngineEvent::Stop => {}
         }
         Ok(())
+    }
+
+    /// Nothing has happened to this work, so only the dispatcher is told, for its tasks' budgets.
+    fn load_wanted_older(&mut self) -> Vec<AttemptChange> {
+        let Some(wanted) = self.wanted_older.take() else {
+            return Vec::new();
+        };
+        let older = self.follower.load_older(&wanted);
+        for change in &older {
+            self.dispatcher.apply_change(change, &self.follower);
+        }
+        older
     }
 
     fn is_loading(&self) -> bool {

@@ -26,7 +26,10 @@ impl LoadProgress {
 
     pub fn advance(&mut self) {
         self.done += 1;
-        let Some(listener) = LISTENER.get().filter(|_| self.total >= MIN_BATCHES) else {
+        if self.total < MIN_BATCHES {
+            return;
+        }
+        let Some(listener) = LISTENER.get() else {
             return;
         };
         let percent = self.done * 100 / self.total;

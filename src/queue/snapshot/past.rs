@@ -50,18 +50,19 @@ impl QueueSnapshot {
         self.past.is_some()
     }
 
-    /// Takes the workspace's index into use, if it has one that this snapshot does not. The files must
-    /// then be listed again.
-    pub(in crate::queue) fn open_index(&mut self) {
+    /// Takes the workspace's index into use, if it has one that this snapshot does not. Returns whether
+    /// it has, and the files must then be listed again.
+    pub(in crate::queue) fn open_index(&mut self) -> bool {
         let Some(index) = Index::open(&self.workspace, &self.config) else {
-            return;
+            return false;
         };
         if self.has_met_damage || self.index().is_some_and(|own| own.is_same_as(&index)) {
-            return;
+            return false;
         }
         let mut past = Past::new(index);
         past.new_names = self.known_files().flat_map(|file| file.names()).collect();
         self.past = Some(past);
+        true
     }
 
     /// How many attempts the index has that are not in this snapshot.
@@ -124,7 +125,7 @@ impl QueueSnapshot {
 
     /// Loads the groups that the files read so far bear on, and those that they do in turn. If the
     /// index turns out to be damaged, this reads the whole queue instead.
-    pub(super) fn load_related_groups(&mut self) {
+    pub(in crate::queue) fn load_related_groups(&mut self) {
         while let Some(past) = &mut self.past {
             if past.index.is_damaged() {
                 self.past = None;

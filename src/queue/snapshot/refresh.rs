@@ -30,8 +30,25 @@ impl QueueSnapshot {
         }
         // No stamp is compared, because two writes within one tick of the file system's clock
         // leave the same one.
+        let response_path = self.awaited_response_path(&kind);
         let read = read_queue_file(&self.workspace, &self.config, path, kind, None);
         self.apply_read(path, read);
+        if let Some(path) = response_path {
+            self.refresh_file(&path);
+        }
+    }
+
+    /// A state may be read before the response that was written ahead of it has been heard of. For a
+    /// state's path, this returns where that response would be.
+    fn awaited_response_path(&self, kind: &QueuePathKind) -> Option<PathBuf> {
+        let QueuePathKind::State { stem } = kind else {
+            return None;
+        };
+        let attempt = &self.get(stem)?.attempt;
+        if attempt.response_file.is_some() || !attempt.in_own_lane {
+            return None;
+        }
+        Some(self.workspace.outbox_file(attempt.lane.as_ref()?, stem))
     }
 
     pub(super) fn refresh_attempt_files(&mut self, attempt: &Attempt) {

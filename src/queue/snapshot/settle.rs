@@ -85,7 +85,10 @@ impl QueueSnapshot {
                 self.has_met_damage &= result.is_err();
             }
         }
-        if let Some(index) = self.index().filter(|_| has_findings && !is_index_due) {
+        if has_findings
+            && !is_index_due
+            && let Some(index) = self.index()
+        {
             result = index.save_findings(&lock);
         }
         if let Err(error) = result {
@@ -189,10 +192,14 @@ impl QueueSnapshot {
         }
 
         let witness = || (attempt.updated_at(), attempt.id.clone());
-        if let Some(agent) = attempt.agent().filter(|_| limits::was_answered(attempt)) {
+        if let Some(agent) = attempt.agent()
+            && limits::was_answered(attempt)
+        {
             group.witnesses.push((format!("agent {agent}"), witness()));
         }
-        if let Some(runner) = runner.filter(|_| runner_limits::was_served(attempt)) {
+        if let Some(runner) = runner
+            && runner_limits::was_served(attempt)
+        {
             group
                 .witnesses
                 .push((format!("runner {runner}"), witness()));

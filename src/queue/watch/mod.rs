@@ -221,11 +221,18 @@ impl QueueFollower {
         }
     }
 
-    pub fn load_older(&mut self, wanted: &OlderWork) {
+    /// Reads settled work, and returns its attempts. If the index turns out to be damaged, the next
+    /// [`Self::poll`] has them all instead.
+    pub fn load_older(&mut self, wanted: &OlderWork) -> Vec<AttemptChange> {
         match wanted {
             OlderWork::NextPage => self.snapshot.load_latest(PAGE_GROUPS, |_| true),
             OlderWork::Matching { words, count } => self.snapshot.load_with_words(words, *count),
         }
+        self.snapshot.load_related_groups();
+        if !self.snapshot.has_index() {
+            return Vec::new();
+        }
+        self.snapshot.rebuild_stale()
     }
 
     /// Returns why the follower polls, if it cannot rely on file events.

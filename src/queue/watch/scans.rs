@@ -137,7 +137,8 @@ impl QueueFollower {
         }
 
         let already_watched = self.renew_folder_watches();
-        self.snapshot.open_index();
+        // Another index may leave out old files, for which no event is to be expected.
+        let has_other_index = self.snapshot.open_index();
         self.snapshot
             .check_old_files_if_due(OLD_FILE_CHECK_INTERVAL);
         let changed_paths = self.snapshot.rescan();
@@ -146,7 +147,7 @@ impl QueueFollower {
             was_requested,
             "rescanned the queue"
         );
-        if was_requested {
+        if was_requested || has_other_index {
             return;
         }
         for path in changed_paths {

@@ -62,7 +62,11 @@ impl Runner for AcpRunner {
                     .collect(),
                 resume_session: job.resume_session.map(str::to_owned),
                 mode: settings.mode.clone(),
-                usual_mode: agent.mode.clone().filter(|_| !job.is_plain_call),
+                usual_mode: if job.is_plain_call {
+                    None
+                } else {
+                    agent.mode.clone()
+                },
                 model: settings.model.clone(),
                 stall_timeout: settings
                     .stall_timeout
