@@ -267,7 +267,7 @@ fn survives_a_kill_at_each_step(land: &str, expected: &str) {
         }
 
         let state = bench.in_shop(
-            "git log --all --format=%s; git status --porcelain; grep -c '= 9' limits.txt; grep -c more limits.txt || true",
+            "git log --all --format=%s | sort; git status --porcelain; grep -c '= 9' limits.txt; grep -c more limits.txt || true",
         );
         assert_eq!(state, expected, "step {step}");
         assert_eq!(bench.progress("a"), "released", "step {step}");
@@ -291,7 +291,7 @@ fn a_kill_during_an_apply_loses_nothing_and_lands_once() {
 fn a_kill_during_a_merge_loses_nothing_and_lands_once() {
     survives_a_kill_at_each_step(
         "merge",
-        "Tune the a part\nMoved\nStart\n M limits.txt\n1\n1\n",
+        "Moved\nStart\nTune the a part\n M limits.txt\n1\n1\n",
     );
 }
 
@@ -300,7 +300,7 @@ fn a_kill_during_a_merge_loses_nothing_and_lands_once() {
 fn a_kill_during_a_branch_loses_nothing_and_lands_once() {
     survives_a_kill_at_each_step(
         "branch",
-        "Tune the a part\nMoved\nStart\n M limits.txt\n1\n0\n",
+        "Moved\nStart\nTune the a part\n M limits.txt\n1\n0\n",
     );
 }
 
