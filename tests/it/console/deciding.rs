@@ -154,7 +154,8 @@ fn two_consoles_that_approve_one_hold_make_one_decision() {
 #[test]
 fn marked_holds_are_decided_and_undone_together_but_never_with_an_override() {
     let bench = Bench::with_approval_holds(&["a", "b", "c"]);
-    bench.foreign("broken", "failed", "status: done");
+    // Holds of the same age are listed by id, so this one is last however coarse the clock is.
+    bench.foreign("torn", "failed", "status: done");
     let mut console = bench.console();
     console
         .send("/work on\r")
@@ -175,7 +176,7 @@ fn marked_holds_are_decided_and_undone_together_but_never_with_an_override() {
         .send("g  a\r")
         .sees("2 need you")
         .quit();
-    assert_eq!(bench.holds(), ["broken mismatch", "c approval"]);
+    assert_eq!(bench.holds(), ["c approval", "torn mismatch"]);
 }
 
 #[test]
