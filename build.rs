@@ -1,5 +1,5 @@
-//! Tells Cargo about the embedded assets, gives the document readers a version, and sets up a
-//! development build for the tests.
+//! Tells Cargo about the embedded assets, gives the document readers a version, sets up a
+//! development build for the tests, and says how to link the binary.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -26,12 +26,14 @@ fn main() {
     if env::var("PROFILE").is_ok_and(|profile| profile == "debug") {
         // The hooks let a test break a write or set the clock. A release build has none.
         println!("cargo::rustc-cfg=test_hooks");
+    }
 
-        // The tests start the binary thousands of times. At a fixed address it starts without
-        // relocating its pointers.
-        if env::var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu")) {
-            println!("cargo::rustc-link-arg-bins=-no-pie");
-        }
+    // Relocating the binary's pointers takes half the time of a short command. At a fixed address
+    // that is not needed. The system's libraries, the heap and the stack are still placed at random.
+    let is_linux = env::var("TARGET").is_ok_and(|target| target.ends_with("linux-gnu"));
+    let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+    if is_linux && !features.contains("crt-static") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
 }
 

@@ -100,6 +100,9 @@ fn run_with_kills(root: &Path, attempts: usize, kills: usize) -> Result<BTreeMap
                     *count += 1;
                     kills_done += 1;
                 }
+                if kill_index_writer(root, kills_done)? {
+                    *kills_by_role.entry("index writer".into()).or_default() += 1;
+                }
             }
         }
         registrar.join().map_err(|_| "the registrar has panicked")?
@@ -111,6 +114,15 @@ fn run_with_kills(root: &Path, attempts: usize, kills: usize) -> Result<BTreeMap
     }
     registration?;
     Ok(kills_by_role)
+}
+
+/// Has a command killed at one of the two steps that end a write of the index, and returns whether
+/// one was due. Only a development build has the hook for that.
+fn kill_index_writer(root: &Path, number: usize) -> io::Result<bool> {
+    let step = 1 + number % 2;
+    let mut command = sophie(root, &["pending"]);
+    command.env("SOPHIE_TEST_CRASH_AT", step.to_string());
+    Ok(command.output()?.status.code().is_none())
 }
 
 fn start_dispatcher(root: &Path) -> io::Result<Child> {
@@ -257,7 +269,7 @@ fn sophie(root: &Path, args: &[&str]) -> Command {
         .current_dir(root)
         .env(MARK, root)
         .env("HOME", root)
-        // A development build then writes the index all the time, so that kills land in its writes.
+        // A development build then writes the index all the time.
         .env("SOPHIE_TEST_INDEX_BATCH", "3")
         .env_remove("XDG_CONFIG_HOME");
     command

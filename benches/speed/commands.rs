@@ -20,7 +20,9 @@ pub fn time_cat(bench: &Bench) -> f64 {
 /// when nothing has changed.
 pub fn measure(bench: &Bench, size: usize, cat_ms: f64) {
     let old = format!("past-{:06}", size / 2);
-    for name in ["show", "approve", "verify", "ask", "pending", "list"] {
+    for name in [
+        "show", "approve", "verify", "ask", "pending", "list", "tasks",
+    ] {
         let mut after_change = Vec::new();
         let mut unchanged = Vec::new();
         for round in 0..ROUNDS {

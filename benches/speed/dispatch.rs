@@ -13,6 +13,7 @@ use crate::{floor, median, megabytes, run_quietly, timed};
 
 /// How many single jobs are timed in each queue.
 const STARTS: usize = 41;
+const COLD_STARTS: usize = 11;
 /// How often each queue is filled with `JOBS` jobs and drained.
 const ROUNDS: usize = 3;
 const JOBS: usize = 500;
@@ -59,7 +60,23 @@ pub fn measure(large: &Bench) {
             rate / pueue_rate
         );
     }
+    let cold_starts: Vec<_> = (0..COLD_STARTS).map(|_| time_first_start()).collect();
+    let cold_start = median(&cold_starts);
+    println!(
+        "sophie, with no supervisor yet: starts in {cold_start:.1} ms ({:.1}x)",
+        cold_start / spooler_start
+    );
+
     let floor_bench = Bench::new();
+    let floor_starts: Vec<_> = (0..STARTS)
+        .map(|number| floor::time_start(&floor_bench, number))
+        .collect();
+    let floor_start = median(&floor_starts);
+    let [.., alone, beside] = starts.map(|start| start / floor_start);
+    println!(
+        "the floor: starts in {floor_start:.1} ms ({:.1}x); Sophie takes {alone:.1}x that, and {beside:.1}x beside the past",
+        floor_start / spooler_start
+    );
     let floor_times: Vec<_> = (0..ROUNDS)
         .map(|round| floor::time_per_job(&floor_bench, round, JOBS))
         .collect();
@@ -73,6 +90,14 @@ pub fn measure(large: &Bench) {
         "one supervisor, beside the past: {:.1} MB of its own",
         supervisor_memory(large)
     );
+}
+
+/// Times the first job of a dispatcher, for which that has to start a supervisor.
+fn time_first_start() -> Duration {
+    let bench = history::workspace(0);
+    let queue = Queue::sophie(&bench);
+    sleep(Duration::from_millis(300));
+    queue.time_start("first")
 }
 
 /// Times each queue once in every round, and returns each queue's median in milliseconds.

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
+use std::thread::sleep;
 use std::time::Duration;
 
 use crate::history::job;
@@ -28,18 +29,36 @@ pub fn time_per_job(bench: &Bench, round: usize, jobs: usize) -> Duration {
     time / jobs as u32
 }
 
-/// Makes the ten syncs in the order in which a supervisor does.
-fn run_attempt(bench: &Bench, id: &str) {
+/// Times what comes before a job runs: one process that submits it, with its two syncs, and the
+/// start of the attempt.
+pub fn time_start(bench: &Bench, number: usize) -> Duration {
+    let id = format!("one-{number}");
+    sleep(Duration::from_millis(150));
+    timed(|| {
+        run_quietly(&mut Command::new("true"));
+        replace_file(&bench.path(&format!("{id}-request")));
+        sync_dir(&bench.root);
+        start_attempt(bench, &id);
+    })
+}
+
+/// Makes the first five syncs in the order in which a supervisor does, and runs the job.
+fn start_attempt(bench: &Bench, id: &str) {
     let dir = bench.path(id);
-    run_quietly(&mut Command::new("true"));
     fs::create_dir(&dir).unwrap();
     sync_dir(&bench.root);
     replace_file(&dir.join("state"));
     sync_dir(&dir);
     replace_file(&dir.join("memory"));
     replace_file(&dir.join("context"));
-
     run_quietly(Command::new("sh").args(["-c", &job(bench)]));
+}
+
+/// Makes all ten syncs of an attempt.
+fn run_attempt(bench: &Bench, id: &str) {
+    let dir = bench.path(id);
+    run_quietly(&mut Command::new("true"));
+    start_attempt(bench, id);
 
     replace_file(&bench.path(&format!("{id}-response")));
     sync_dir(&bench.root);

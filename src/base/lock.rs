@@ -5,15 +5,15 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::os::fd::OwnedFd;
 use std::path::Path;
-use std::process::Stdio;
 
 use rustix::fs::{Mode, OFlags};
 
 use super::error::{IoResultExt, Result};
 use super::{commit, read};
 
-/// An exclusive lock. It lasts until this value is dropped and any child that inherited it exits.
+/// An exclusive lock. It lasts until this value is dropped and any process that it was sent to has closed it.
 pub struct FileLock(File);
 
 impl FileLock {
@@ -53,8 +53,8 @@ impl FileLock {
     }
 }
 
-/// A child process inherits a lock by being given it as a standard stream.
-impl From<FileLock> for Stdio {
+/// Another process shares the lock once it has been sent this descriptor.
+impl From<FileLock> for OwnedFd {
     fn from(lock: FileLock) -> Self {
         lock.0.into()
     }

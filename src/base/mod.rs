@@ -12,6 +12,7 @@
 //! | Hashing files for a decision | [`digest`] |
 //! | Keeping a parsed file in memory with its path | [`stored_document`] |
 //! | Running a short command, or ending a worker's processes | [`program`], [`process_tree`] |
+//! | Passing open files to another process | [`descriptors`] |
 //! | Calling a server | [`http`] |
 //! | Using every core | [`parallel`] |
 //! | Decoding, escaping and shortening text | [`text`], and [`ansi`] for a worker's output |
@@ -26,6 +27,7 @@ pub mod ansi;
 pub mod assets;
 pub mod cache_file;
 pub mod commit;
+pub mod descriptors;
 pub mod digest;
 pub mod error;
 pub mod fault_injection;

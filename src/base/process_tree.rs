@@ -15,12 +15,10 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use sha2::{Digest as _, Sha256};
 use tokio::time::{Instant, sleep};
 
-use super::id::RequestId;
-
 /// The hidden subcommand that a supervisor runs.
 pub const SUPERVISE_SUBCOMMAND: &str = "supervise";
 
-const REQUEST_ID_VARIABLE: &str = "SOPHIE_REQUEST_ID";
+pub const REQUEST_ID_VARIABLE: &str = "SOPHIE_REQUEST_ID";
 
 /// How long processes get between SIGTERM and SIGKILL.
 const GRACE_PERIOD: Duration = Duration::from_secs(2);
@@ -86,15 +84,39 @@ fn reap_and_check_for_survivors(group: Pid) -> bool {
 /// The mark is the soft limit on file locks, which Linux does not enforce. A process keeps it when
 /// it clears its environment, closes its files or starts a session of its own.
 pub fn mark_workers(artifacts_dir: &Path) {
+    set_mark(Some(attempt_mark(artifacts_dir)));
+}
+
+/// Undoes [`mark_workers`].
+pub fn stop_marking_workers() {
+    set_mark(None);
+}
+
+fn set_mark(mark: Option<u64>) {
     #[cfg(target_os = "linux")]
     {
         let mut limit = process::getrlimit(process::Resource::Locks);
-        limit.current = Some(attempt_mark(artifacts_dir));
+        limit.current = mark;
         // Under a lower hard limit this fails, and workers are known by their environment alone.
         let _ = process::setrlimit(process::Resource::Locks, limit);
     }
     #[cfg(not(target_os = "linux"))]
-    let _ = artifacts_dir;
+    let _ = mark;
+}
+
+/// Whether this process has a child, even one that has exited and has not been waited for.
+pub fn has_children() -> bool {
+    !matches!(process::wait(WaitOptions::NOHANG), Err(Errno::CHILD))
+}
+
+/// Returns how many bytes of memory this process shares with no other, where the system says so.
+pub fn own_memory_bytes() -> Option<u64> {
+    let status = String::from_utf8(read_proc_file(process::getpid(), "status")).ok()?;
+    let value = status
+        .lines()
+        .find_map(|line| line.strip_prefix("RssAnon:"))?;
+    let kilobytes: u64 = value.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes << 10)
 }
 
 /// Kills the workers that outlived their supervisor. It finds them by the mark of
@@ -126,7 +148,7 @@ pub fn kill_orphaned_workers(artifacts_dir: &Path) {
 
 /// Returns the number that stands for an attempt: 56 bits of its folder's hash, plus a high bit
 /// that makes the number too large to limit anything.
-fn attempt_mark(artifacts_dir: &Path) -> u64 {
+pub fn attempt_mark(artifacts_dir: &Path) -> u64 {
     let hash = Sha256::digest(artifacts_dir.as_os_str().as_bytes());
     let mut bits = 0;
     for &byte in &hash[..7] {
@@ -137,36 +159,18 @@ fn attempt_mark(artifacts_dir: &Path) -> u64 {
 
 /// Whether a worker started this process. Clearing the environment does not hide its supervisor.
 pub fn is_inside_worker() -> bool {
-    env::var_os(REQUEST_ID_VARIABLE).is_some() || supervised_request_file().is_some()
+    env::var_os(REQUEST_ID_VARIABLE).is_some() || nearest_supervisor().is_some()
 }
 
-/// Returns the attempt that this process works for, if any.
-pub fn own_request_id() -> Option<RequestId> {
-    if let Ok(id) = env::var(REQUEST_ID_VARIABLE) {
-        return RequestId::new(&id).ok();
-    }
-    // An agent's program may pass no variables on to its MCP servers.
-    let file_name = supervised_request_file()?;
-    let (id, _) = file_name.rsplit_once('-')?;
-    RequestId::new(id).ok()
+/// Returns the [`attempt_mark`] of the attempt that the nearest supervisor above this process runs.
+pub fn supervised_attempt_mark() -> Option<u64> {
+    process_mark(nearest_supervisor()?)
 }
 
-/// Returns the file name of the request that the nearest supervisor above this process runs.
-fn supervised_request_file() -> Option<String> {
-    let supervisor_prefix = format!("sophie\0{SUPERVISE_SUBCOMMAND}\0");
-    for ancestor in iter::successors(process::getppid(), |pid| parent(*pid)) {
-        let bytes = read_proc_file(ancestor, "cmdline");
-        let command_line = String::from_utf8_lossy(&bytes);
-        if let Some(arguments) = command_line.strip_prefix(&supervisor_prefix) {
-            // The request's path is the last argument.
-            let file_name = arguments
-                .trim_end_matches('\0')
-                .rsplit(['\0', '/'])
-                .next()?;
-            return Some(file_name.to_owned());
-        }
-    }
-    None
+fn nearest_supervisor() -> Option<Pid> {
+    let prefix = format!("sophie\0{SUPERVISE_SUBCOMMAND}\0");
+    iter::successors(process::getppid(), |pid| parent(*pid))
+        .find(|pid| read_proc_file(*pid, "cmdline").starts_with(prefix.as_bytes()))
 }
 
 /// Whether `pid` descends from this process.

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::attempt_detail::{AttemptDetail, load_detail};
 use super::cited_files::SourceLoader;
+use super::drafts::ReleaseReader;
 use super::gate_record::{self, CheckedArtifact, GateRecord};
 use super::input_names;
 use crate::base::digest::ManifestRole;
@@ -18,6 +19,7 @@ use crate::document::decision::{EvidencePackage, Passage};
 use crate::evidence::{CitationContext, Claim, ClaimFinding, ClaimMark, ClaimTally, OpenRisk};
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
+use crate::queue::task::Task;
 use crate::workspace::Workspace;
 
 /// The limit on fixes, or risks, of one kind. A rework that lists more is no longer a narrow one.
@@ -42,6 +44,24 @@ pub struct AttemptEvidence {
 /// Loads the attempt's saved gate record, or runs the gate if there is no current one. Returns None
 /// if the gate does not apply.
 pub fn load_evidence(ctx: &Context, detail: &AttemptDetail) -> Option<AttemptEvidence> {
+    load_with_reader(ctx, detail, ReleaseReader::new(ctx.workspace.clone()))
+}
+
+/// Like [`load_evidence`], for a caller that has just read the attempt's task.
+pub fn load_evidence_in_task(
+    ctx: &Context,
+    task: &Task,
+    detail: &AttemptDetail,
+) -> Option<AttemptEvidence> {
+    let releases = ReleaseReader::new(ctx.workspace.clone()).with_task(task);
+    load_with_reader(ctx, detail, releases)
+}
+
+fn load_with_reader(
+    ctx: &Context,
+    detail: &AttemptDetail,
+    releases: ReleaseReader,
+) -> Option<AttemptEvidence> {
     let workspace = &ctx.workspace;
     let attempt = &detail.item.attempt;
     let bundle = &detail.bundle;
@@ -51,8 +71,8 @@ pub fn load_evidence(ctx: &Context, detail: &AttemptDetail) -> Option<AttemptEvi
         return load_merged_evidence(ctx, attempt, ticket.subjects());
     }
 
-    let mut sources = gate_record::sources_for_attempt(workspace, attempt, &bundle.listed_files())
-        .with_config(&ctx.config);
+    let releases = releases.with_config(&ctx.config);
+    let mut sources = gate_record::sources_for_attempt(releases, attempt, &bundle.listed_files());
     let mut record = match gate_record::load_current_gate_record(workspace, attempt, &detail.digest)
     {
         Some(record) => record,
@@ -92,7 +112,7 @@ fn load_merged_evidence(
         .iter()
         .filter_map(|id| task.attempt(id))
         .filter_map(|subject| load_detail(ctx, subject).ok())
-        .filter_map(|detail| load_evidence(ctx, &detail))
+        .filter_map(|detail| load_evidence_in_task(ctx, &task, &detail))
         .reduce(AttemptEvidence::merge)
 }
 

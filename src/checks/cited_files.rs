@@ -8,12 +8,12 @@ use std::io::{self, Read};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use unicode_normalization::UnicodeNormalization;
 
 use super::cited_urls::CitedUrls;
+use super::drafts::ReleaseReader;
 use super::drafts::{Provenance, ProvenanceResolver, creation_time, run_period};
 use crate::base::digest::Digest;
 use crate::base::read::open_regular_file;
@@ -26,7 +26,6 @@ use crate::source::{
     document_of_text_copy,
 };
 use crate::workspace::Workspace;
-use crate::workspace::config::Config;
 
 /// The limit on all the sources of one page together.
 const MAX_TOTAL_BYTES: u64 = 512 << 20;
@@ -89,7 +88,8 @@ impl SourceLoader {
                 .unwrap_or_default(),
             urls: CitedUrls::default(),
             project_dir: None,
-            resolver: workspace.map(|workspace| ProvenanceResolver::new(workspace, None)),
+            resolver: workspace
+                .map(|workspace| ProvenanceResolver::new(ReleaseReader::new(workspace), None)),
             human_written_parts: HashMap::new(),
             loaded: HashMap::new(),
             loaded_bytes: 0,
@@ -99,12 +99,10 @@ impl SourceLoader {
 
     /// Lets the loader recognise the files, anywhere in the workspace, that were left by the
     /// attempt, its earlier revisions and the other steps of its task.
-    pub(super) fn for_attempt(mut self, workspace: &Workspace, attempt: &Attempt) -> Self {
+    pub(super) fn for_attempt(mut self, releases: ReleaseReader, attempt: &Attempt) -> Self {
+        let workspace = releases.workspace.clone();
         self.run_period = run_period(attempt);
-        self.resolver = Some(ProvenanceResolver::new(
-            workspace.clone(),
-            Some(attempt.clone()),
-        ));
+        self.resolver = Some(ProvenanceResolver::new(releases, Some(attempt.clone())));
         if let Some(info) = attempt.supervisor_info() {
             self.project_dir = info.folder.clone();
         }
@@ -116,14 +114,6 @@ impl SourceLoader {
             .collect();
         dirs.push(workspace.attempt_snapshots_dir(&attempt.id));
         self.urls = CitedUrls::new(dirs.into_iter().map(|dir| workspace.abs(dir)));
-        self
-    }
-
-    /// Spares reading the settings again, which telling a draft from an original may need.
-    pub(super) fn with_config(mut self, config: &Arc<Config>) -> Self {
-        if let Some(resolver) = &mut self.resolver {
-            resolver.set_config(config);
-        }
         self
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::cited_files::SourceLoader;
+use super::drafts::ReleaseReader;
 use super::input_paths;
 use super::originals::{Originals, collect_originals};
 use crate::base::digest::{Digest, ManifestRole};
@@ -63,8 +64,8 @@ pub fn run_gate_and_save(
     bundle: &Bundle,
     judge: Option<&mut (dyn Judge + '_)>,
 ) -> Result<Option<GateRecord>> {
-    let mut sources =
-        sources_for_attempt(workspace, attempt, &bundle.listed_files()).with_config(config);
+    let releases = ReleaseReader::new(workspace.clone()).with_config(config);
+    let mut sources = sources_for_attempt(releases, attempt, &bundle.listed_files());
     if config.settings.evidence.fetch {
         sources.urls.allow_fetching();
     }
@@ -223,10 +224,11 @@ fn list_unsourced_values(
 
 /// Returns a loader that opens what the attempt may cite, and knows which files are its own output.
 pub fn sources_for_attempt(
-    workspace: &Workspace,
+    releases: ReleaseReader,
     attempt: &Attempt,
     files: &[ListedFile],
 ) -> SourceLoader {
+    let workspace = &releases.workspace;
     let mut own_output: Vec<PathBuf> = files
         .iter()
         .filter(|file| is_worker_output(file))
@@ -240,7 +242,7 @@ pub fn sources_for_attempt(
 
     let page_dir = workspace.artifacts_dir(&attempt.id);
     SourceLoader::new(workspace.root(), &page_dir, &inputs, &own_output)
-        .for_attempt(workspace, attempt)
+        .for_attempt(releases, attempt)
 }
 
 fn is_worker_output(file: &ListedFile) -> bool {

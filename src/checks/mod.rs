@@ -21,7 +21,7 @@ pub mod attempt_evidence;
 pub mod check_file;
 pub mod cited_files;
 mod cited_urls;
-mod drafts;
+pub mod drafts;
 pub mod gate_record;
 pub mod marked;
 mod originals;

@@ -9,8 +9,8 @@ use clap::{Parser, Subcommand};
 
 use super::commands::console::ConsoleArgs;
 use super::commands::{
-    ask, audit, by_rules, call_endpoint, check, completions, confine, cron, decide, demo, dismiss,
-    doctor, eval, export, extract, fact, init, job, journal, judge, lesson, log, perform, profile,
+    ask, audit, call_endpoint, check, completions, confine, cron, decide, demo, dismiss, doctor,
+    eval, export, extract, fact, init, job, journal, judge, lesson, log, perform, profile,
     read_document, reassign, register, route, run, schema, search, share, signing, source, submit,
     supervise, trust, verify, worker,
 };
@@ -190,10 +190,6 @@ pub enum CliCommand {
     Notify(IdArg),
     #[command(hide = true)]
     CallEndpoint(call_endpoint::CallEndpointArgs),
-    #[command(hide = true)]
-    ReviewByRules(by_rules::BuiltInWorkerArgs),
-    #[command(hide = true)]
-    ArchiveByRules(by_rules::BuiltInWorkerArgs),
     #[command(hide = true)]
     Extract(extract::ExtractArgs),
     #[command(hide = true)]

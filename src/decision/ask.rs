@@ -16,14 +16,14 @@ use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
 use crate::base::id::{GoalId, LaneName};
 use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::read;
 use crate::base::text::{escape_for_terminal_line, to_blockquote, truncate_chars};
 use crate::base::vocabulary::vocabulary;
-use crate::base::{process_tree, read};
 use crate::checks::attempt_detail::load_detail;
 use crate::document::decision::RecordedDecision;
 use crate::document::ticket::Proposal;
 use crate::queue::attempt::{Attempt, AttemptKind};
-use crate::queue::context::Context;
+use crate::queue::context::{Context, own_request_id};
 use crate::queue::state::FailureCause;
 use crate::queue::{bundle, questions};
 use crate::risk::Masking;
@@ -100,7 +100,7 @@ pub fn raise_question(
     let now = Timestamp::now();
     let unique = Digest::from_content(format!("{now} {}", process::id()));
     let goal = GoalId::for_ask(&words_for_id, &unique.short()[..GOAL_HASH_DIGITS]);
-    let worker_id = process_tree::own_request_id();
+    let worker_id = own_request_id(&ctx.workspace);
     let worker = worker_id.as_ref().and_then(|id| ctx.queue().get_by_id(id));
     if let Some(worker) = &worker {
         // The note lets the question be closed when that attempt has no more use for an answer.
@@ -162,7 +162,7 @@ pub fn raise_question(
 /// Returns the question by which a person has allowed `scope` for the rest of this worker's task.
 pub fn find_standing_permission(ctx: &Context, scope: &str) -> Result<Option<RaisedQuestion>> {
     let queue = ctx.queue();
-    let Some(worker) = process_tree::own_request_id().and_then(|id| queue.get_by_id(&id)) else {
+    let Some(worker) = own_request_id(&ctx.workspace).and_then(|id| queue.get_by_id(&id)) else {
         return Ok(None);
     };
     let mut askers = vec![worker.attempt.clone()];

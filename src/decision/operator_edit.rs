@@ -16,6 +16,7 @@ use crate::base::json::JsonObject;
 use crate::base::phrase::say;
 use crate::base::vocabulary::{GateResult, State};
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
+use crate::checks::drafts::ReleaseReader;
 use crate::checks::gate_record::sources_for_attempt;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::evidence::{self, CheckInput, GateMode};
@@ -182,7 +183,8 @@ impl Edit<'_> {
     fn run_gate(&self, response: &str) -> GateResult {
         let input = CheckInput::from_page(response, GateMode::Bare);
         let files = self.bundle.listed_files();
-        let mut sources = sources_for_attempt(self.workspace, self.original, &files);
+        let releases = ReleaseReader::new(self.workspace.clone());
+        let mut sources = sources_for_attempt(releases, self.original, &files);
         evidence::check(&input, &mut sources, None).result
     }
 }

@@ -1,29 +1,24 @@
-//! Carries out the scheduler's decisions: it locks slots, starts supervisors, raises budget holds
-//! and finishes the attempts that no worker will finish.
+//! Carries out the scheduler's decisions: it starts attempts, raises budget holds and finishes the
+//! attempts that no worker will finish.
 //!
 //! A dispatcher owns nothing that lasts. It hands the locks of the slots to the supervisor, so any
 //! number of dispatchers may share a queue, and any of them may be killed.
 
 use std::collections::HashMap;
-use std::process::{Child, Stdio};
-use std::sync::Arc;
-use std::thread;
 use std::time::Instant;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use tracing::{Level, debug, info, warn};
 
+use super::launcher::{SupervisionEnd, SupervisorLauncher, try_lock_slot};
 use super::scheduler::{
-    Decision, Moment, QueueView, RequiredSlots, Round, Scheduler, SlotPool, StartOutcome,
-    WaitReason, runner_of,
+    Decision, Moment, QueueView, Round, Scheduler, SlotPool, StartOutcome, WaitReason, runner_of,
 };
-use crate::base::error::{Error, FileProblem, IoResultExt, ParseError, Result};
-use crate::base::id::{RequestId, RunnerName};
-use crate::base::lock::{self, FileLock};
+use crate::base::error::{Error, FileProblem, ParseError};
+use crate::base::id::RequestId;
+use crate::base::lock;
 use crate::base::phrase::{Lang, Phrase, say};
-use crate::base::process_tree::SUPERVISE_SUBCOMMAND;
-use crate::base::text::truncate_chars;
 use crate::config::settings::Isolation;
 use crate::queue::attempt::Attempt;
 use crate::queue::snapshot::{AttemptChange, QueueSnapshot};
@@ -36,15 +31,6 @@ use crate::workspace::Workspace;
 use crate::workspace::config::Config;
 use crate::workspace::runner_choice::ResolvedRunner;
 
-/// How much is kept of what a failed supervisor wrote to its standard error.
-const MAX_ERROR_CHARS: usize = 400;
-
-pub struct SupervisorExit {
-    id: RequestId,
-    /// None if the supervisor exited normally, whatever became of its worker.
-    error: Option<String>,
-}
-
 pub struct Dispatcher {
     scheduler: Scheduler,
     launcher: SupervisorLauncher,
@@ -53,13 +39,10 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(lang: Lang, on_exit: impl Fn(SupervisorExit) + Send + Sync + 'static) -> Self {
+    pub fn new(lang: Lang, on_end: impl Fn(SupervisionEnd) + Send + Sync + 'static) -> Self {
         Self {
             scheduler: Scheduler::new(TimeZone::system()),
-            launcher: SupervisorLauncher {
-                lang,
-                on_exit: Arc::new(on_exit),
-            },
+            launcher: SupervisorLauncher::new(lang, on_end),
             wait_log: WaitLog::default(),
             lang,
         }
@@ -89,17 +72,17 @@ impl Dispatcher {
         }
     }
 
-    pub fn on_supervisor_exit(&mut self, exit: SupervisorExit, follower: &mut QueueFollower) {
-        let SupervisorExit { id, error } = exit;
+    pub fn on_supervision_end(&mut self, end: SupervisionEnd, follower: &mut QueueFollower) {
+        let SupervisionEnd { id, error } = end;
         match &error {
-            None => info!(%id, "supervisor exited"),
+            None => info!(%id, "the supervisor is done with the attempt"),
             Some(error) => warn!(%id, error, "supervisor failed"),
         }
         if let Some(item) = follower.snapshot.get(&id).cloned() {
             follower.schedule_reread(&item.attempt);
         }
         self.scheduler
-            .on_supervisor_exit(&id, error, Instant::now());
+            .on_supervision_end(&id, error, Instant::now());
     }
 
     /// Whether nothing runs and nothing can be started.
@@ -160,7 +143,7 @@ impl Dispatcher {
             };
             match self
                 .launcher
-                .spawn(&snapshot.workspace, attempt, None, slot, None)
+                .launch(&snapshot.workspace, attempt, None, Vec::from_iter(slot))
             {
                 Ok(()) => self.scheduler.on_attempt_resumed(attempt),
                 Err(error) => {
@@ -236,106 +219,10 @@ impl Dispatcher {
     }
 }
 
-struct SupervisorLauncher {
-    lang: Lang,
-    on_exit: Arc<dyn Fn(SupervisorExit) + Send + Sync>,
-}
-
-impl SupervisorLauncher {
-    /// Starts a supervisor for the attempt if each of its pools has a free slot.
-    fn start(
-        &self,
-        workspace: &Workspace,
-        attempt: &Attempt,
-        slots: &RequiredSlots,
-    ) -> StartOutcome {
-        match self.lock_slots_and_spawn(workspace, attempt, slots) {
-            Ok(outcome) => outcome,
-            Err(error) => {
-                warn!(id = %attempt.id, %error, "could not start a supervisor");
-                StartOutcome::Failed(error.cause.text(self.lang))
-            }
-        }
-    }
-
-    fn lock_slots_and_spawn(
-        &self,
-        workspace: &Workspace,
-        attempt: &Attempt,
-        slots: &RequiredSlots,
-    ) -> Result<StartOutcome> {
-        let Some(shared_slot) = try_lock_slot(workspace, &slots.shared)? else {
-            return Ok(StartOutcome::PoolFull(slots.shared.id.clone()));
-        };
-        let mut extra_slot = None;
-        if let Some(pool) = &slots.extra {
-            extra_slot = try_lock_slot(workspace, pool)?;
-            if extra_slot.is_none() {
-                return Ok(StartOutcome::PoolFull(pool.id.clone()));
-            }
-        }
-        self.spawn(
-            workspace,
-            attempt,
-            slots.fallback.as_ref(),
-            Some(shared_slot),
-            extra_slot,
-        )?;
-        Ok(StartOutcome::Started)
-    }
-
-    /// Starts a supervisor, and a thread that reports its exit. The supervisor inherits the slots'
-    /// locks as its standard input and output, which it never passes on to its worker.
-    fn spawn(
-        &self,
-        workspace: &Workspace,
-        attempt: &Attempt,
-        fallback: Option<&RunnerName>,
-        shared_slot: Option<FileLock>,
-        extra_slot: Option<FileLock>,
-    ) -> Result<()> {
-        let root = workspace.root();
-        let mut command =
-            runners::self_command_in_workspace(workspace, SUPERVISE_SUBCOMMAND).at(root)?;
-        if let Some(name) = fallback {
-            command.arg(format!("--fallback={name}"));
-        }
-        command.args(["--lang", self.lang.code(), "--"]);
-        if let Some(request) = &attempt.request_file {
-            command.arg(request.path());
-        }
-        command
-            .stdin(shared_slot.map_or_else(Stdio::null, Stdio::from))
-            .stdout(extra_slot.map_or_else(Stdio::null, Stdio::from))
-            .stderr(Stdio::piped());
-        let child = command.spawn().at(root)?;
-        info!(id = %attempt.id, pid = child.id(), "supervisor started");
-
-        let id = attempt.id.clone();
-        let on_exit = self.on_exit.clone();
-        let report_exit = move || {
-            let error = wait_for_error(child);
-            on_exit(SupervisorExit { id, error });
-        };
-        thread::Builder::new().spawn(report_exit).at(root)?;
-        Ok(())
-    }
-}
-
-fn try_lock_slot(workspace: &Workspace, pool: &SlotPool) -> Result<Option<FileLock>> {
-    workspace.try_lock_slot(&pool.id.lock_name(), pool.size.get())
-}
-
-/// Waits until the supervisor exits, and returns its error message if it failed.
-fn wait_for_error(supervisor: Child) -> Option<String> {
-    match supervisor.wait_with_output() {
-        Ok(output) if output.status.success() => None,
-        Ok(output) if output.stderr.is_empty() => Some(output.status.to_string()),
-        Ok(output) => {
-            let stderr = String::from_utf8_lossy(&output.stderr);
-            Some(truncate_chars(stderr.trim(), MAX_ERROR_CHARS))
-        }
-        Err(error) => Some(error.to_string()),
+/// A supervisor that has an attempt goes on, and exits once that is done.
+impl Drop for Dispatcher {
+    fn drop(&mut self) {
+        self.launcher.dismiss_idle();
     }
 }
 

@@ -9,7 +9,8 @@
 //! | File | Job |
 //! |---|---|
 //! | `scheduler/` | Decides, without any I/O, which request starts next and why the others wait |
-//! | `dispatcher.rs` | Locks slots and starts supervisors as the scheduler says |
+//! | `dispatcher.rs` | Starts, holds and finishes attempts as the scheduler says |
+//! | `launcher.rs` | Locks slots, and keeps the supervisors that attempts are given to |
 //! | `reconciler.rs` | Queues the next steps of the tasks that have changed |
 //! | `applier.rs` | Applies each decision when its undo window ends |
 //! | `pool.rs` | Runs the reconciler's and the applier's jobs on threads |
@@ -21,6 +22,7 @@
 mod applier;
 mod dispatcher;
 mod journal_writer;
+mod launcher;
 mod notifier;
 mod pool;
 mod reconciler;
@@ -46,8 +48,9 @@ use crate::schedule::LoadedSchedule;
 use crate::setup::warnings::find_config_warnings;
 use crate::workspace::config::Config;
 use applier::{ApplyResult, DecisionApplier};
-use dispatcher::{Dispatcher, SupervisorExit};
+use dispatcher::Dispatcher;
 use journal_writer::{JournalBatchResult, JournalWriter};
+use launcher::SupervisionEnd;
 use notifier::{Notifier, NotifyResult};
 use reconciler::{ReconcileResult, TaskReconciler};
 use remote_workers::WorkerMonitor;
@@ -72,7 +75,7 @@ pub enum EngineMode {
 /// A report from one of the engine's threads, or a message from its caller.
 pub enum EngineEvent {
     FileHint(WatchHint),
-    SupervisorExited(SupervisorExit),
+    SupervisionEnded(SupervisionEnd),
     Reconciled(Box<ReconcileResult>),
     DecisionsApplied(ApplyResult),
     SchedulesChecked(Box<ScheduleCheckResult>),
@@ -150,7 +153,7 @@ impl Engine {
         let on_hint = send_as(&sender, EngineEvent::FileHint);
         Self {
             follower: QueueFollower::new(ctx.workspace.clone(), ctx.config.clone(), on_hint),
-            dispatcher: Dispatcher::new(ctx.lang, send_as(&sender, EngineEvent::SupervisorExited)),
+            dispatcher: Dispatcher::new(ctx.lang, send_as(&sender, EngineEvent::SupervisionEnded)),
             reconciler: TaskReconciler::new(send_boxed_as(&sender, EngineEvent::Reconciled)),
             applier: DecisionApplier::new(send_as(&sender, EngineEvent::DecisionsApplied)),
             schedule_thread: ScheduleThread::new(send_boxed_as(
@@ -250,9 +253,7 @@ impl Engine {
         let follower = &mut self.follower;
         match event {
             EngineEvent::FileHint(hint) => follower.handle_hint(hint),
-            EngineEvent::SupervisorExited(exit) => {
-                self.dispatcher.on_supervisor_exit(exit, follower)
-            }
+            EngineEvent::SupervisionEnded(end) => self.dispatcher.on_supervision_end(end, follower),
             EngineEvent::Reconciled(result) => self.reconciler.on_job_finished(*result, follower),
             EngineEvent::DecisionsApplied(result) => {
                 self.applier.on_job_finished(result, follower)?

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use crate::base::id::{AgentName, GoalId, TaskId};
+use crate::base::id::AgentName;
 use crate::base::vocabulary::{GateResult, State};
 use crate::config::registry::Route;
 use crate::document::decision::DecisionVerb;
@@ -50,24 +50,6 @@ pub fn is_rule_based(ctx: &Context, attempt: &Attempt) -> bool {
     attempt_agent(ctx, attempt).is_some_and(|agent| runner_choice::is_built_in(&ctx.config, &agent))
 }
 
-/// What an attempt is a part of: its task, or for a bare request its goal.
-#[derive(PartialEq, Eq, Hash)]
-enum TaskOrGoal<'a> {
-    Task(&'a TaskId),
-    Goal(&'a GoalId),
-}
-
-fn task_or_goal(attempt: &Attempt) -> TaskOrGoal<'_> {
-    match attempt.hub_task() {
-        Some(task) => TaskOrGoal::Task(task),
-        None => TaskOrGoal::Goal(&attempt.goal),
-    }
-}
-
-pub fn is_same_task_or_goal(one: &Attempt, other: &Attempt) -> bool {
-    task_or_goal(one) == task_or_goal(other)
-}
-
 /// Returns the attempts whose work may be passed on, the newest first.
 ///
 /// If any part of a task was sent back, rejected, stopped or is held, the whole task is left out, because
@@ -76,16 +58,16 @@ pub fn valid_work<'a>(items: impl Iterator<Item = &'a QueueItem>) -> Vec<&'a Att
     let current: Vec<&QueueItem> = items
         .filter(|item| item.attempt.superseded_by.is_none())
         .collect();
-    let in_doubt: HashSet<TaskOrGoal> = current
+    let in_doubt: HashSet<_> = current
         .iter()
         .filter(|item| is_in_doubt(item))
-        .map(|item| task_or_goal(&item.attempt))
+        .map(|item| item.attempt.task_or_goal())
         .collect();
 
     let valid = current.iter().map(|&item| &item.attempt).filter(|attempt| {
         is_work_accepted(attempt)
             && has_no_gate_failure(attempt)
-            && !in_doubt.contains(&task_or_goal(attempt))
+            && !in_doubt.contains(&attempt.task_or_goal())
     });
     sort_newest_first(valid)
 }

@@ -13,12 +13,13 @@ use jiff::Timestamp;
 
 use super::attempt::Attempt;
 use super::hold::rules::urgency_key;
-use super::index::ListRow;
+use super::index::{ListRow, Listing};
 use super::item::QueueItem;
 use super::resolve;
 use super::snapshot::QueueSnapshot;
 use super::task::Task;
 use super::task::load::{TaskTerms, read_task_from_disk, read_terms};
+use super::task::row::TaskRow;
 use crate::base::error::{Error, FileProblem, Result};
 use crate::base::id::{GoalId, RequestId, TaskId};
 use crate::base::phrase::say;
@@ -198,9 +199,7 @@ impl<'a> Queue<'a> {
         let task = attempt.hub_task();
         self.snapshot()
             .load_named([&*attempt.goal].into_iter().chain(task.map(|id| &**id)));
-        self.loaded_items(|item| {
-            item.attempt.goal == attempt.goal || (task.is_some() && item.attempt.hub_task() == task)
-        })
+        self.loaded_items(|item| item.attempt.is_same_task_or_goal(attempt))
     }
 
     pub fn updated_since(&self, since: Timestamp) -> Vec<Arc<QueueItem>> {
@@ -236,9 +235,20 @@ impl<'a> Queue<'a> {
     /// Passes the rows of `sophie list --json` to `print`, the oldest first.
     pub fn with_list_rows<T>(&self, print: impl FnOnce(&[ListRow]) -> T) -> T {
         let mut snapshot = self.snapshot();
-        let printed = snapshot.with_list_rows(print);
+        let printed = snapshot.with_list_rows(Listing::Attempts, print);
         snapshot.replace_damaged_index();
         printed
+    }
+
+    /// Returns every task, the oldest first.
+    pub fn task_rows(&self) -> Vec<TaskRow> {
+        let mut snapshot = self.snapshot();
+        let tasks = snapshot.with_list_rows(Listing::Tasks, |rows| {
+            let parse = |row: &ListRow| serde_json::from_str(&row.json).ok();
+            rows.iter().filter_map(parse).collect()
+        });
+        snapshot.replace_damaged_index();
+        tasks
     }
 
     /// Returns the files of the queue that cannot be read.

@@ -1,10 +1,12 @@
 //! What every command starts from: the workspace, its configuration and who is asking.
 
+use std::env;
 use std::sync::Arc;
 
 use super::Queue;
 use super::item::QueueItem;
 use crate::base::error::{Error, Result};
+use crate::base::id::RequestId;
 use crate::base::phrase::{Lang, say};
 use crate::base::process_tree;
 use crate::workspace::Workspace;
@@ -45,9 +47,23 @@ pub fn require_person() -> Result<()> {
     }
 }
 
+/// Returns the id of the attempt that this process works for, if any.
+pub fn own_request_id(workspace: &Workspace) -> Option<RequestId> {
+    if let Ok(id) = env::var(process_tree::REQUEST_ID_VARIABLE) {
+        return RequestId::new(&id).ok();
+    }
+    // An agent's program may pass no variables on to its MCP servers. A request stays in its inbox
+    // while it runs, so the supervisor's mark is that of one of those.
+    let mark = process_tree::supervised_attempt_mark()?;
+    workspace
+        .ids_in_inboxes()
+        .into_iter()
+        .find(|id| process_tree::attempt_mark(&workspace.abs(workspace.artifacts_dir(id))) == mark)
+}
+
 /// Returns the attempt that this process works for, if it is a worker.
 pub fn current_worker_item(ctx: &Context) -> Option<Arc<QueueItem>> {
-    let id = process_tree::own_request_id()?;
+    let id = own_request_id(&ctx.workspace)?;
     let queue = ctx.queue();
     match queue.get_by_id(&id) {
         Some(item) => Some(Arc::new(item)),

@@ -1,18 +1,15 @@
-//! Summaries of the whole queue for a command that reads it once: spending, stalls and tasks.
+//! Summaries of the whole queue for a command that reads it once: spending and stalls.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Queue;
-use super::attempt::Attempt;
 use super::item::QueueItem;
 use super::limits::DelegationLedger;
 use super::runner_limits::RunnerLimits;
 use super::spending::Spending;
-use super::task::{self, TaskProgress};
 use crate::base::phrase::Phrase;
 
 /// Sums what the budgets of today and of the unfinished tasks are compared with.
@@ -46,27 +43,4 @@ pub fn stall_warnings(queue: &Queue) -> Vec<Phrase> {
     warnings.extend(spending.budget_warning(&settings.budget, now));
     warnings.extend(ledger.warnings(&settings.hub, now));
     warnings
-}
-
-/// Returns the latest intake of each task and how far the task is, oldest first.
-pub fn list_tasks<'a>(queue: &'a Queue) -> Vec<(&'a Attempt, TaskProgress)> {
-    let mut items_by_task = BTreeMap::<_, Vec<&QueueItem>>::new();
-    for item in queue.all() {
-        if let Some(task) = item.attempt.hub_task() {
-            items_by_task.entry(task).or_default().push(item);
-        }
-    }
-
-    let mut tasks = Vec::new();
-    for items in items_by_task.values() {
-        let latest_intake = items
-            .iter()
-            .map(|item| &item.attempt)
-            .find(|attempt| attempt.intake().is_some() && attempt.superseded_by.is_none());
-        if let Some(intake) = latest_intake {
-            tasks.push((intake, task::task_progress(items.iter().copied())));
-        }
-    }
-    tasks.sort_by_key(|(intake, _)| intake.created_at());
-    tasks
 }

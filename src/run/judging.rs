@@ -4,6 +4,7 @@
 //! Before a model is called, the supervisor gives up the slots that its worker had, and takes one
 //! of the judge's own.
 
+use std::os::fd::OwnedFd;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -36,6 +37,7 @@ pub fn judge_for_attempt<'a>(
     workspace: &'a Workspace,
     config: &'a Config,
     attempt: &Attempt,
+    worker_slots: &'a [OwnedFd],
     finisher: Finisher,
 ) -> Option<ConfiguredJudge<'a>> {
     let settings = &config.settings;
@@ -52,7 +54,9 @@ pub fn judge_for_attempt<'a>(
         if finisher == Finisher::Recovery {
             return Err(say!("judge.interrupted"));
         }
-        release_worker_slots();
+        for slot in worker_slots {
+            let _ = flock(slot, FlockOperation::Unlock);
+        }
         wait_for_judge_slot(workspace, slot_count, deadline).map(Some)
     };
     let limits = JudgeLimits {
@@ -63,13 +67,6 @@ pub fn judge_for_attempt<'a>(
     let home = JudgeHome { workspace, config };
     let lang = Lang::detect(attempt.title());
     Some(ConfiguredJudge::new(choice, Some(home), limits, lang))
-}
-
-/// A supervisor has the locks of its slots as its standard input and output. Unlocking a stream
-/// that is no lock does nothing.
-fn release_worker_slots() {
-    let _ = flock(std::io::stdin(), FlockOperation::Unlock);
-    let _ = flock(std::io::stdout(), FlockOperation::Unlock);
 }
 
 fn wait_for_judge_slot(

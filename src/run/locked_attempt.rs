@@ -2,6 +2,7 @@
 //! lock can finish what an earlier holder left undone.
 
 use std::fs;
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -42,6 +43,8 @@ pub struct LockedAttempt<'a> {
     pub config: &'a Arc<Config>,
     /// The attempt as it was last read from disk.
     pub attempt: Attempt,
+    /// The locks of the slots that the attempt's supervisor was given.
+    pub slots: &'a [OwnedFd],
     /// The digest of the attempt's files, once they have been judged.
     digest: Option<Digest>,
     _lock: FileLock,
@@ -64,6 +67,7 @@ impl<'a> LockedAttempt<'a> {
             workspace,
             config,
             attempt,
+            slots: &[],
             digest: None,
             _lock: lock,
         }))
@@ -207,7 +211,8 @@ impl LockedAttempt<'_> {
 
         let attempt = &self.attempt;
         record_page_authors(self.workspace, attempt, &bundle)?;
-        let mut judge = judge_for_attempt(self.workspace, self.config, attempt, finisher);
+        let mut judge =
+            judge_for_attempt(self.workspace, self.config, attempt, self.slots, finisher);
         let gate = gate_record::run_gate_and_save(
             self.workspace,
             self.config,

@@ -1,12 +1,12 @@
 //! Running attempts: from a queued request to a final state on disk.
 //!
-//! The dispatcher starts one detached supervisor for each attempt. That process takes these steps:
+//! The dispatcher gives each attempt to a detached supervisor ([`handover`]), which takes these steps:
 //!
 //! 1. [`supervisor`] locks the attempt ([`locked_attempt`]), chooses its runner and describes the
 //!    job. It may resume an earlier [`session`], or work on a code [`project`].
 //! 2. [`execute`] builds the [`sandbox`], writes the [`text_copies`] of the inputs, asks the runner
 //!    ([`runners`]) for a command, and has [`process`] run it.
-//!    [`secrets`] keeps keys out of the log and the answer, and [`relay`] lets
+//!    [`log_redaction`] keeps keys out of the log, and [`relay`] lets
 //!    a confined worker use a few of Sophie's commands. Meanwhile [`watch`] notes what the agent does.
 //! 3. [`hand_in`] writes the response ([`answer`]) and records the exit and the cost. After a rate
 //!    limit it plans a [`retry`], and after a failed login [`blocking_hold`] pauses the whole runner.
@@ -24,6 +24,7 @@ mod conclusion;
 pub mod direct;
 mod execute;
 mod hand_in;
+pub mod handover;
 pub mod judge;
 mod judging;
 pub mod locked_attempt;

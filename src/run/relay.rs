@@ -6,9 +6,8 @@
 //! marked as relayed, and that process refuses every other command.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, IoSlice, IoSliceMut, Read, Write};
-use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::Child;
@@ -16,19 +15,17 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{env, thread};
 
-use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
-};
 use serde::{Deserialize, Serialize};
 
 use super::runners;
 use super::sandbox::Sandbox;
+use crate::base::descriptors::{receive_descriptors, send_descriptors};
 use crate::base::digest::Digest;
 use crate::base::error::{IoResultExt, Result};
 use crate::base::id::RequestId;
 use crate::base::phrase::Lang;
 use crate::base::{commit, process_tree};
+use crate::queue::context::own_request_id;
 use crate::workspace::Workspace;
 use crate::workspace::layout::SCRATCH_DIR;
 
@@ -36,16 +33,8 @@ const MAX_CONCURRENT_CALLS: usize = 32;
 const MAX_COMMAND_BYTES: u64 = 4 << 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const SOCKET_NAME_CHARS: usize = 32;
-/// The size of a control message that carries the three standard streams.
-const STREAMS_MESSAGE_BYTES: usize = rustix::cmsg_space!(ScmRights(3));
 /// The exit code that is reported for a command that a signal has ended.
 const KILLED_EXIT_CODE: u8 = 2;
-
-/// Keeps the streams of one call from being inherited by the command of another.
-#[cfg(target_os = "linux")]
-const CLOSE_ON_EXEC: RecvFlags = RecvFlags::CMSG_CLOEXEC;
-#[cfg(not(target_os = "linux"))]
-const CLOSE_ON_EXEC: RecvFlags = RecvFlags::empty();
 
 /// The worker sends this as one line of JSON after its streams. The reply is one byte, the exit
 /// code.
@@ -63,13 +52,17 @@ pub fn run_via_supervisor(
     args: Vec<String>,
     lang: Lang,
 ) -> Option<Result<u8>> {
-    let socket = socket_path(workspace, &process_tree::own_request_id()?);
+    let socket = socket_path(workspace, &own_request_id(workspace)?);
     let supervisor = with_short_address(&socket, UnixStream::connect).ok()?;
     Some(call_supervisor(supervisor, args, lang).at(&socket))
 }
 
 fn call_supervisor(mut supervisor: UnixStream, args: Vec<String>, lang: Lang) -> io::Result<u8> {
-    send_standard_streams(&supervisor)?;
+    let (stdin, stdout, stderr) = (io::stdin(), io::stdout(), io::stderr());
+    send_descriptors(
+        &supervisor,
+        &[stdin.as_fd(), stdout.as_fd(), stderr.as_fd()],
+    )?;
     let command = RelayedCommand {
         args,
         dir: env::current_dir()?,
@@ -83,43 +76,32 @@ fn call_supervisor(mut supervisor: UnixStream, args: Vec<String>, lang: Lang) ->
     Ok(exit_code[0])
 }
 
-fn send_standard_streams(supervisor: &UnixStream) -> io::Result<()> {
-    let stdin = io::stdin();
-    let stdout = io::stdout();
-    let stderr = io::stderr();
-    let streams = [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()];
-
-    let mut space = [MaybeUninit::uninit(); STREAMS_MESSAGE_BYTES];
-    let mut control = SendAncillaryBuffer::new(&mut space);
-    control.push(SendAncillaryMessage::ScmRights(&streams));
-    // A control message needs at least one byte of data to travel with.
-    let data = [IoSlice::new(&[0])];
-    sendmsg(supervisor, &data, &mut control, SendFlags::empty())?;
-    Ok(())
-}
-
 /// The supervisor's end, which takes calls until it is dropped. A command that is still running
 /// then ends with the worker's other processes.
 pub struct RelaySocket {
     path: PathBuf,
+    listener: Arc<UnixListener>,
 }
 
 impl Drop for RelaySocket {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
+        // This ends the thread that waits for calls.
+        let _ = rustix::net::shutdown(&self.listener, rustix::net::Shutdown::Both);
     }
 }
 
 impl RelaySocket {
     /// Starts listening, and lets the worker in `sandbox` connect.
     pub fn open(workspace: &Workspace, id: &RequestId, sandbox: &mut Sandbox) -> Result<Self> {
-        let relay = Self {
-            path: socket_path(workspace, id),
-        };
-        let path = &relay.path;
+        let path = &socket_path(workspace, id);
         let _ = fs::remove_file(path);
         commit::ensure_scratch_dir(path.parent().unwrap_or(path)).at(path)?;
-        let listener = with_short_address(path, UnixListener::bind).at(path)?;
+        let listener = Arc::new(with_short_address(path, UnixListener::bind).at(path)?);
+        let relay = Self {
+            path: path.clone(),
+            listener: listener.clone(),
+        };
         sandbox.allow_write(path.clone());
 
         let server = Arc::new(RelayServer {
@@ -165,7 +147,8 @@ impl RelayServer {
     }
 
     fn serve(&self, mut caller: &UnixStream) -> io::Result<()> {
-        let Some([stdin, stdout, stderr]) = receive_standard_streams(caller)? else {
+        let streams = receive_descriptors(caller)?.unwrap_or_default();
+        let Ok([stdin, stdout, stderr]) = <[_; 3]>::try_from(streams) else {
             return Ok(());
         };
         let mut line = String::new();
@@ -201,21 +184,6 @@ fn is_own_worker(caller: &UnixStream) -> bool {
 #[cfg(not(target_os = "linux"))]
 fn is_own_worker(_caller: &UnixStream) -> bool {
     false
-}
-
-/// Returns `None` unless the caller has sent exactly three streams.
-fn receive_standard_streams(caller: &UnixStream) -> io::Result<Option<[OwnedFd; 3]>> {
-    let mut space = [MaybeUninit::uninit(); STREAMS_MESSAGE_BYTES];
-    let mut control = RecvAncillaryBuffer::new(&mut space);
-    let mut byte = [0];
-    let mut data = [IoSliceMut::new(&mut byte)];
-    recvmsg(caller, &mut data, &mut control, CLOSE_ON_EXEC)?;
-
-    let Some(RecvAncillaryMessage::ScmRights(streams)) = control.drain().next() else {
-        return Ok(None);
-    };
-    let streams: Vec<OwnedFd> = streams.collect();
-    Ok(streams.try_into().ok())
 }
 
 /// Returns the command's exit code. The command is killed if its caller goes away.

@@ -1,4 +1,4 @@
-//! The supervisor: one detached process for each attempt.
+//! The supervisor: a detached process that runs one attempt at a time.
 //!
 //! The supervisor marks the attempt as running itself, just before it starts the worker, so a
 //! dispatcher may die at any point. It holds the attempt's lock until the final state is written.
@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use super::execute::{JobOptions, StartError, execute};
 use super::hand_in::record_run_result;
+use super::handover::Handover;
 use super::locked_attempt::LockedAttempt;
 use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
 use super::project::{CodeProject, Workdir, find_project};
-use super::runners::{self, LaunchSpec, Operator, PlainListener, RunnerJob, manual};
+use super::runners::{self, LaunchSpec, Operator, PlainListener, RunnerFailure, RunnerJob, manual};
 use super::session::{self, ResumedSession};
 use super::watch::RunWatch;
 use super::{action, blocking_hold, remote};
@@ -30,22 +31,28 @@ use crate::queue::state::{FailureCause, SupervisorInfo};
 use crate::risk::Redactor;
 use crate::wiki::files::WIKI_DIR;
 use crate::workspace::config::Config;
-use crate::workspace::runner_choice::{ResolvedRunner, RunnerKind};
+use crate::workspace::runner_choice::{ResolvedRunner, RuleWorker, RunnerKind};
 use crate::workspace::{PathLookup, Workspace};
 
-/// Runs the request at `path`, unless another process has it or it should no longer run.
-///
-/// `context_pack` returns the text to add to an agent's request. `fallback` names the runner that
-/// takes it in place of its agent's own.
+/// What a supervisor needs from the memory and the hub.
+pub trait SupervisorServices {
+    /// Returns the text to add to an agent's request.
+    fn context_pack(&self, attempt: &Attempt, request: &str) -> String;
+
+    /// Does the work of the built-in reviewer or archiver, and returns its response.
+    fn answer_by_rules(&self, worker: RuleWorker, attempt: &Attempt) -> Result<String>;
+}
+
+/// Runs the request, unless another process has it or it should no longer run.
 pub fn supervise(
     workspace: &Workspace,
     config: &Arc<Config>,
-    path: &Path,
-    fallback: Option<&RunnerName>,
+    handover: &Handover,
     lang: Lang,
-    context_pack: &dyn Fn(&Attempt, &str) -> String,
+    services: &dyn SupervisorServices,
 ) -> Result<()> {
-    // This fails only for a process that leads a group already, as one started from a shell does.
+    let path = &handover.request;
+    // This fails only for a process that leads a group already, as it does after its first attempt.
     let _ = rustix::process::setsid();
     process_tree::adopt_orphans();
     config.require_valid()?;
@@ -57,14 +64,15 @@ pub fn supervise(
     // The span has the highest level so that the id is shown at every setting of the log.
     let _span = tracing::error_span!("attempt", id = %attempt.id).entered();
     tracing::info!(pid = std::process::id(), "the supervisor started");
-    let Some(locked) = LockedAttempt::try_lock(workspace, config, &attempt)? else {
+    let Some(mut locked) = LockedAttempt::try_lock(workspace, config, &attempt)? else {
         tracing::debug!("another process has the attempt");
         return Ok(());
     };
+    locked.slots = &handover.slots;
     if locked.attempt.is_running_remotely() {
         return remote::resume_attempt(locked, lang);
     }
-    let Some(plan) = RunPlan::new(&locked, path, fallback)? else {
+    let Some(plan) = RunPlan::new(&locked, path, handover.fallback.as_ref())? else {
         tracing::info!("the attempt is not runnable, or the workspace or its runner is paused");
         return Ok(());
     };
@@ -73,10 +81,10 @@ pub fn supervise(
         && runner.is_remote()
         && plan.refusal.is_none()
     {
-        let prompt = plan.request.clone() + &context_pack(&locked.attempt, &plan.request);
+        let prompt = plan.request.clone() + &services.context_pack(&locked.attempt, &plan.request);
         return remote::offer_attempt(locked, runner, plan.supervisor_info(runner), prompt, lang);
     }
-    run_locally(locked, &plan, lang, context_pack)
+    run_locally(locked, &plan, lang, services)
 }
 
 /// What the supervisor works out before it changes the attempt's state.
@@ -186,7 +194,7 @@ fn run_locally<'a>(
     mut locked: LockedAttempt<'a>,
     plan: &'a RunPlan<'a>,
     lang: Lang,
-    context_pack: &dyn Fn(&Attempt, &str) -> String,
+    services: &dyn SupervisorServices,
 ) -> Result<()> {
     let runner = plan.runner.as_ref();
     locked.mark_running(runner.map(|runner| plan.supervisor_info(runner)))?;
@@ -206,8 +214,11 @@ fn run_locally<'a>(
         (Some(refusal), _) => Err(StartError::Refused(refusal.clone())),
         (None, None) => local.run_action(),
         (None, Some(runner)) => {
-            let pack = context_pack(&local.locked.attempt, &plan.request);
-            local.run_agent(runner, &(plan.request.clone() + &pack))
+            let pack = services.context_pack(&local.locked.attempt, &plan.request);
+            match runner.kind {
+                RunnerKind::ByRules(worker) => local.run_by_rules(worker, services),
+                _ => local.run_agent(runner, &(plan.request.clone() + &pack)),
+            }
         }
     };
     let workdir = local.workdir;
@@ -273,6 +284,30 @@ impl<'a> LocalRun<'_, 'a> {
         let options = self.process_options(timeout, &secrets, None);
         let run = process::run_worker(launch, None, &options, &mut |bytes| log.write(bytes))
             .map_err(StartError::SpawnFailed)?;
+        Ok(Work::Finished(Box::new(run), None))
+    }
+
+    fn run_by_rules(
+        &self,
+        worker: RuleWorker,
+        services: &dyn SupervisorServices,
+    ) -> Result<Work, StartError> {
+        self.open_log()?;
+        let mut run = FinishedRun::default();
+        match services.answer_by_rules(worker, &self.locked.attempt) {
+            Ok(response) => {
+                run.exit.exit_code = Some(0);
+                run.outcome.answer = response.into_bytes();
+                run.outcome.is_complete = true;
+            }
+            Err(error) => {
+                let message = error.cause.text_with_hint(self.lang);
+                run.outcome.failure = Some(RunnerFailure::new(FailureCause::NoAnswer, &message));
+            }
+        }
+        if self.locked.is_cancelled() {
+            run.stop_cause = Some(FailureCause::Cancelled);
+        }
         Ok(Work::Finished(Box::new(run), None))
     }
 

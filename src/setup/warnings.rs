@@ -98,7 +98,8 @@ fn kind_name(kind: RunnerKind) -> &'static str {
         RunnerKind::Chat(_) => "url",
         RunnerKind::Remote(_) => "nats",
         RunnerKind::Program(program) => program.name(),
-        RunnerKind::BuiltIn(name) => name,
+        RunnerKind::Extract => runner_choice::EXTRACT,
+        RunnerKind::ByRules(worker) => worker.runner_name(),
     }
 }
 

@@ -33,8 +33,9 @@ pub fn reconcile_task(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
 
 /// The same, with a wait for the hub's model wherever the task needs a word from it.
 pub fn reconcile_with_model(ctx: &Context, id: &TaskId) -> Result<Option<Task>> {
-    if let Some(task) = ctx.queue().task(id)? {
-        ask_about_task(ctx, &task)?;
+    let terms = ctx.queue().task_terms(id)?;
+    if terms.is_some_and(|terms| terms.intake.awaits_reading) {
+        ask_about_task(ctx, &ctx.queue().require_task(id)?)?;
     }
     if ctx.config.settings.hub.runner.is_none() {
         return reconcile_task(ctx, id);

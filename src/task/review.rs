@@ -13,7 +13,7 @@ use crate::base::terms::TermMatcher;
 use crate::base::text::line_number_at;
 use crate::base::vocabulary::{Verdict, Vocabulary};
 use crate::checks::attempt_detail::load_detail;
-use crate::checks::attempt_evidence::load_evidence;
+use crate::checks::attempt_evidence::load_evidence_in_task;
 use crate::checks::risk_findings;
 use crate::document::guard::GuardedAct;
 use crate::document::header::DocumentHeader;
@@ -105,7 +105,7 @@ fn review_work(
     granted: &[GuardedAct],
 ) -> Result<RuleReview> {
     let detail = load_detail(ctx, work)?;
-    let evidence = load_evidence(ctx, &detail);
+    let evidence = load_evidence_in_task(ctx, task, &detail);
     let gate_report = evidence
         .as_ref()
         .map(|evidence| &evidence.gate_record.report);

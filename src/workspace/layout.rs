@@ -94,6 +94,22 @@ impl Workspace {
             .map(|folder| self.lane_dir(lane).join(folder))
     }
 
+    /// Returns the id in the name of each request that lies in a lane's inbox.
+    pub fn ids_in_inboxes(&self) -> Vec<RequestId> {
+        let mut ids = Vec::new();
+        for lane in self.lanes() {
+            let inbox = self.lane_dir(&lane).join(INBOX_DIR);
+            for name in self.names_in_dir(&inbox) {
+                if let Some(QueuePathKind::Request { stem, .. }) =
+                    self.classify_path(&inbox.join(name))
+                {
+                    ids.push(stem);
+                }
+            }
+        }
+        ids
+    }
+
     pub fn inbox_file(&self, lane: &LaneName, id: &RequestId) -> PathBuf {
         self.request_file_in(lane, INBOX_DIR, id)
     }

@@ -15,8 +15,8 @@ use crate::config::roster::ProjectLead;
 use crate::config::settings::nats_address::NatsAddress;
 use crate::config::settings::{CommandLine, RunnerProgram, RunnerSettings};
 
-// The built-in runners, which need no model. Each name is also a hidden subcommand.
-const EXTRACT: &str = "extract";
+// The built-in runners, which need no model.
+pub const EXTRACT: &str = "extract";
 pub const REVIEW: &str = "review-by-rules";
 const ARCHIVE: &str = "archive-by-rules";
 
@@ -30,14 +30,31 @@ static DEFAULT_SETTINGS: LazyLock<RunnerSettings> = LazyLock::new(RunnerSettings
 pub enum RunnerKind<'a> {
     /// A command from the settings.
     Command(&'a CommandLine),
-    /// One of Sophie's hidden subcommands.
-    BuiltIn(&'static str),
+    /// Sophie's hidden subcommand that quotes the inputs.
+    Extract,
+    /// Work that the supervisor does itself.
+    ByRules(RuleWorker),
     /// An agent's program that Sophie knows how to drive, or a person.
     Program(RunnerProgram),
     /// The URL of an OpenAI-compatible endpoint.
     Chat(&'a str),
     /// Workers on other machines, reached through this server.
     Remote(&'a NatsAddress),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RuleWorker {
+    Reviewer,
+    Archiver,
+}
+
+impl RuleWorker {
+    pub fn runner_name(self) -> &'static str {
+        match self {
+            Self::Reviewer => REVIEW,
+            Self::Archiver => ARCHIVE,
+        }
+    }
 }
 
 /// An agent and its runner.
@@ -112,7 +129,7 @@ pub fn resolve_agent_name(config: &Config, requested: Option<&AgentName>) -> Opt
 /// Whether the agent's work is done by Sophie's own reviewer or archiver.
 pub fn is_built_in(config: &Config, agent: &AgentName) -> bool {
     resolve_for_agent(config, Some(agent))
-        .is_ok_and(|runner| matches!(runner.kind, RunnerKind::BuiltIn(REVIEW | ARCHIVE)))
+        .is_ok_and(|runner| matches!(runner.kind, RunnerKind::ByRules(_)))
 }
 
 /// Returns the agent's runner, or why it has none.
@@ -144,7 +161,10 @@ pub fn resolve_by_name<'a>(
     // A built-in runner is Sophie's own code, and the other two start nothing on this machine.
     let needs_no_sandbox = matches!(
         kind,
-        RunnerKind::BuiltIn(_) | RunnerKind::Program(RunnerProgram::Manual) | RunnerKind::Remote(_)
+        RunnerKind::Extract
+            | RunnerKind::ByRules(_)
+            | RunnerKind::Program(RunnerProgram::Manual)
+            | RunnerKind::Remote(_)
     );
     let dispatch = &config.settings.dispatch;
     Ok(ResolvedRunner {
@@ -278,8 +298,10 @@ fn kind_from_name<'a>(name: &str) -> Option<RunnerKind<'a>> {
     if let Some(program) = RunnerProgram::from_name(name) {
         return Some(RunnerKind::Program(program));
     }
-    [EXTRACT, REVIEW, ARCHIVE]
-        .into_iter()
-        .find(|built_in| built_in.eq_ignore_ascii_case(name))
-        .map(RunnerKind::BuiltIn)
+    match name.to_ascii_lowercase().as_str() {
+        EXTRACT => Some(RunnerKind::Extract),
+        REVIEW => Some(RunnerKind::ByRules(RuleWorker::Reviewer)),
+        ARCHIVE => Some(RunnerKind::ByRules(RuleWorker::Archiver)),
+        _ => None,
+    }
 }

@@ -54,6 +54,31 @@ fn commands_answer_the_same_with_the_index_and_see_new_files_at_once() {
 }
 
 #[test]
+fn tasks_are_listed_the_same_from_the_index() {
+    let bench = Bench::hub();
+    let ids = ["What is a queue?", "큐가 뭐야?", "What is a stack?"]
+        .map(|question| bench.submit(&[question, "--to", "nora"]));
+    bench.ok(&["cancel", &ids[2]]);
+    bench.drain();
+    bench.submit(&["What is a heap?", "--to", "nora"]);
+    let without_index = bench.ok(&["tasks", "--json"]);
+
+    Ran::of(
+        bench
+            .command(&["pending"])
+            .env("SOPHIE_TEST_INDEX_BATCH", "1"),
+    );
+    assert!(bench.path(".sophie/index/settled").exists());
+    assert_eq!(bench.ok(&["tasks", "--json"]), without_index);
+
+    bench.ok(&["report", &ids[0]]);
+    assert_eq!(
+        bench.columns("tasks", &["progress", "unread"])[..2],
+        ["done false", "done true"]
+    );
+}
+
+#[test]
 fn a_kill_while_the_index_is_written_loses_nothing() {
     let bench = with_past();
     for at in ["1", "2"] {

@@ -61,6 +61,7 @@ mod schedules;
 mod security;
 mod stale_holds;
 mod stalls;
+mod supervisors;
 mod support;
 mod tasks;
 mod vault;

@@ -9,7 +9,6 @@ mod releases;
 
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::cited_files::pack_copy_name;
 use crate::base::digest::Digest;
@@ -22,12 +21,12 @@ use crate::queue::task::load::CONTRACT_FILE;
 use crate::queue::{bundle, line_authors};
 use crate::wiki::files::{inline_field, is_written_by_sophie};
 use crate::workspace::Workspace;
-use crate::workspace::config::Config;
 use crate::workspace::layout::{FACTS_FILE, JOBS_DIR, JOURNAL_FILE, QueuePathKind, SCRATCH_DIR};
 use authors::AuthorFinder;
-use releases::{ReleaseReader, released_hashes};
+use releases::released_hashes;
 
 pub use authors::{creation_time, run_period};
+pub use releases::ReleaseReader;
 
 /// The entries of a job's folder that come from the operator.
 const JOB_INPUTS: [&str; 3] = ["inputs", "request.md", CONTRACT_FILE];
@@ -71,9 +70,10 @@ pub struct ProvenanceResolver {
 
 impl ProvenanceResolver {
     /// `attempt` is the one whose work is being checked, if the work is an attempt's.
-    pub fn new(workspace: Workspace, attempt: Option<Attempt>) -> Self {
+    pub fn new(releases: ReleaseReader, attempt: Option<Attempt>) -> Self {
+        let workspace = releases.workspace.clone();
         Self {
-            releases: ReleaseReader::new(workspace.clone()),
+            releases,
             authors: AuthorFinder::new(workspace.clone(), attempt),
             workspace,
         }
@@ -103,10 +103,6 @@ impl ProvenanceResolver {
             return Provenance::Excerpt;
         }
         self.draft_unless_released(path, &self.releases.releasing_attempts(author))
-    }
-
-    pub fn set_config(&mut self, config: &Arc<Config>) {
-        self.releases.set_config(config);
     }
 
     /// The attempt's task, then the task that it follows up, and so on.

@@ -21,7 +21,7 @@ const MAX_CHAIN_LENGTH: usize = 20;
 /// Reads the settings and each task when they are first needed, and only once. Whatever cannot be
 /// read counts as not there.
 pub struct ReleaseReader {
-    workspace: Workspace,
+    pub workspace: Workspace,
     config: OnceCell<Option<Arc<Config>>>,
     tasks: RefCell<HashMap<TaskId, Option<Rc<Task>>>>,
 }
@@ -119,8 +119,17 @@ impl ReleaseReader {
             .as_ref()
     }
 
-    pub fn set_config(&mut self, config: &Arc<Config>) {
+    /// Spares reading the settings again.
+    pub fn with_config(mut self, config: &Arc<Config>) -> Self {
         self.config = OnceCell::from(Some(config.clone()));
+        self
+    }
+
+    /// Spares reading the task again.
+    pub fn with_task(mut self, task: &Task) -> Self {
+        let known = Some(Rc::new(task.clone()));
+        self.tasks.get_mut().insert(task.id.clone(), known);
+        self
     }
 
     fn task_of(&self, attempt: &Attempt) -> Option<Rc<Task>> {

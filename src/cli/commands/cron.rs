@@ -22,6 +22,7 @@ const MAX_STATUS_WIDTH: usize = 30;
 const MAX_TITLE_WIDTH: usize = 40;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum CronCommand {
     /// List the schedules, with the next run and the last
     List,

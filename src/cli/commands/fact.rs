@@ -18,6 +18,7 @@ use crate::queue::context::Context;
 const MAX_VALUE_WIDTH: usize = 60;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum FactCommand {
     /// Set a fact, with who set it and when
     Set {

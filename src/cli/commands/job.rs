@@ -14,6 +14,7 @@ use crate::task::job_check::{JobStage, JobStageOutcome};
 use crate::task::job_command::{JobFolderReport, check_job_folder, find_job_folder};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum JobCommand {
     /// Exit 0 only if the files of all five stages are there and filled
     Check {

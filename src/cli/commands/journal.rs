@@ -24,6 +24,7 @@ use crate::queue::context::Context;
 const MAX_KIND_BYTES: usize = 100;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum JournalCommand {
     /// Add an entry
     Add(AddArgs),

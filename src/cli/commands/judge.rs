@@ -16,6 +16,7 @@ const BAR_WIDTH: u64 = 30;
 const MEGABYTE: u64 = 1_000_000;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum JudgeCommand {
     /// Download the local judge's model (574 MB), and check its hash
     Install,

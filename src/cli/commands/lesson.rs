@@ -16,6 +16,7 @@ use crate::memory::proposed_lessons::{accept_proposed_lesson, proposed_lessons};
 use crate::queue::context::Context;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum LessonCommand {
     /// Keep the reason for which work was sent back, for later work of its route
     Save {

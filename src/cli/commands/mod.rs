@@ -69,7 +69,6 @@ pub mod worker;
 pub mod workers;
 
 // Sophie starts these commands for itself, and `--help` does not list them.
-pub mod by_rules;
 pub mod call_endpoint;
 pub mod confine;
 pub mod extract;

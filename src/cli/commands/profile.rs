@@ -19,6 +19,7 @@ use crate::wiki::gate::record::ArchiveCheckRecord;
 use crate::wiki::soul::{SoulComparison, compare_soul, import_soul};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum ProfileCommand {
     /// Show what deploying the wiki's runtime-SOUL.md would change; exit 0 only if nothing
     Diff(ProfileNameArg),

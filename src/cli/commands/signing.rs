@@ -22,6 +22,7 @@ use crate::queue::context::Context;
 use crate::workspace::signing::SigningConfig;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum SigningCommand {
     /// Sign your decisions from now on, and count no others, in every workspace of yours
     Setup {

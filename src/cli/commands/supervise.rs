@@ -1,23 +1,28 @@
-//! `sophie supervise` (hidden): the supervisor of one attempt. A dispatcher starts it.
+//! `sophie supervise` (hidden): runs the attempts that its dispatcher hands it, or the one named.
 
 use std::path::PathBuf;
 
 use crate::base::error::Result;
-use crate::base::id::RunnerName;
-use crate::cli::flags::clap_parser;
+use crate::cli::invocation::Invocation;
 use crate::cli::output::CommandOutcome;
-use crate::queue::context::Context;
+use crate::run::handover::{Handover, take_attempts};
 use crate::task::control::supervise_request;
 
 #[derive(clap::Args)]
 pub struct SuperviseArgs {
-    request: PathBuf,
-    /// The runner that takes the attempt in place of its own
-    #[arg(long, value_parser = clap_parser(RunnerName::new))]
-    fallback: Option<RunnerName>,
+    request: Option<PathBuf>,
 }
 
-pub fn run(ctx: &Context, args: SuperviseArgs) -> Result<CommandOutcome> {
-    supervise_request(ctx, &args.request, args.fallback.as_ref())?;
+pub fn run(invocation: &Invocation, args: SuperviseArgs) -> Result<CommandOutcome> {
+    // The settings are read for each attempt, since they may have changed.
+    let supervise = |handover| supervise_request(&invocation.open_context()?, &handover);
+    match args.request {
+        Some(request) => supervise(Handover {
+            request,
+            fallback: None,
+            slots: Vec::new(),
+        })?,
+        None => take_attempts(supervise)?,
+    }
     Ok(CommandOutcome::Yes)
 }

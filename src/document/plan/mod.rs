@@ -34,7 +34,7 @@ use crate::base::id::{AgentName, StepId};
 use crate::base::text::to_nfc;
 use crate::base::vocabulary::vocabulary;
 
-pub use order::{depends_on, predecessors, sort_by_dependencies};
+pub use order::{depends_on, predecessors, predecessors_of_any, sort_by_dependencies};
 
 const MAX_STEPS: usize = 64;
 

@@ -1,6 +1,8 @@
 //! Checks a plan's steps, sorts them into an order in which they can run, and finds what each
 //! waits for.
 
+use std::collections::HashSet;
+
 use super::{MAX_STEPS, Step};
 use crate::base::error::ParseError;
 use crate::base::id::StepId;
@@ -44,10 +46,16 @@ pub fn depends_on(steps: &[Step], step: &Step, earlier: &StepId) -> bool {
 /// Returns all the steps that `step` waits for, directly or through others, the nearest first.
 /// `steps` must be sorted.
 pub fn predecessors<'a>(steps: &'a [Step], step: &Step) -> Vec<&'a Step> {
-    let mut predecessors: Vec<&Step> = Vec::new();
+    predecessors_of_any(steps, &[step])
+}
+
+/// Like [`predecessors`], for all of `later` at once.
+pub fn predecessors_of_any<'a>(steps: &'a [Step], later: &[&Step]) -> Vec<&'a Step> {
+    let mut awaited: HashSet<&StepId> = later.iter().flat_map(|step| &step.after).collect();
+    let mut predecessors = Vec::new();
     for other in steps.iter().rev() {
-        let waits_for_other = |later: &Step| later.after.contains(&other.id);
-        if waits_for_other(step) || predecessors.iter().copied().any(waits_for_other) {
+        if awaited.contains(&other.id) {
+            awaited.extend(&other.after);
             predecessors.push(other);
         }
     }

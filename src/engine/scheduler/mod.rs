@@ -274,7 +274,7 @@ impl Scheduler {
             .insert(attempt.id.clone(), Supervisor::new(attempt, false));
     }
 
-    pub fn on_supervisor_exit(&mut self, id: &RequestId, error: Option<String>, now: Instant) {
+    pub fn on_supervision_end(&mut self, id: &RequestId, error: Option<String>, now: Instant) {
         self.supervisors.remove(id);
         self.back_off(id, error, now);
     }

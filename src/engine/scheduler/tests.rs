@@ -356,7 +356,7 @@ fn a_freed_slot_is_not_used_until_its_supervisor_has_exited() {
     assert_eq!(world.tick().waits["b"], AllSlotsTaken);
 
     let now = world.now.monotonic;
-    world.scheduler.on_supervisor_exit(&id("a"), None, now);
+    world.scheduler.on_supervision_end(&id("a"), None, now);
     assert_eq!(world.tick().started, ["b"]);
 }
 

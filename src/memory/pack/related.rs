@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use super::record::WithheldWork;
 use crate::base::id::RequestId;
-use crate::memory::attempts::{is_rule_based, is_same_task_or_goal, valid_work};
+use crate::memory::attempts::{is_rule_based, valid_work};
 use crate::memory::corpus::{RankOrder, SearchCorpus};
 use crate::memory::journal::{Journal, JournalEntry, LocatedJournalEntry};
 use crate::memory::lessons::is_lesson;
@@ -184,7 +184,7 @@ fn check_work(
             None => WorkValidity::Unknown,
         };
     };
-    if is_same_task_or_goal(recipient, &item.attempt) || is_rule_based(ctx, &item.attempt) {
+    if recipient.is_same_task_or_goal(&item.attempt) || is_rule_based(ctx, &item.attempt) {
         return WorkValidity::Excluded;
     }
 

@@ -13,7 +13,7 @@ use crate::base::terms::Keywords;
 use crate::base::vocabulary::State;
 use crate::document::header::DocumentHeader;
 use crate::memory::access::MemoryAccess;
-use crate::memory::attempts::{attempt_agent, attempt_route, is_rule_based, is_same_task_or_goal};
+use crate::memory::attempts::{attempt_agent, attempt_route, is_rule_based};
 use crate::memory::corpus::SearchCorpus;
 use crate::memory::facts::{SharedFact, load_facts};
 use crate::memory::journal::Journal;
@@ -56,7 +56,7 @@ pub fn load_context_record(ctx: &Context, attempt: &Attempt) -> Result<ContextPa
     let project = attempt_project(ctx, attempt)?;
     // A pack may hold a client's work, so a worker reads only those of its own task.
     let is_of_other_work = process_tree::is_inside_worker()
-        && !current_worker_item(ctx).is_some_and(|own| is_same_task_or_goal(&own.attempt, attempt));
+        && !current_worker_item(ctx).is_some_and(|own| own.attempt.is_same_task_or_goal(attempt));
     if is_of_other_work || !access.can_see(project.as_deref()) {
         let cause = say!("error.context_of_others", id = &attempt.id);
         return Err(Error::refused(cause));

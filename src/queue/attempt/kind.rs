@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::Attempt;
 use crate::base::digest::Digest;
+use crate::base::id::GoalId;
 use crate::base::id::{RequestId, TaskId};
 use crate::document::decision::DecisionState;
 use crate::document::guard::GateStrictness;
@@ -29,6 +30,13 @@ pub enum AttemptKind<'a> {
     Action(&'a Action),
     /// A question or a change that is put before the operator outside any task.
     Proposal(&'a Proposal),
+}
+
+/// What an attempt is a part of: its task, or for a bare request its goal.
+#[derive(PartialEq, Eq, Hash)]
+pub enum TaskOrGoal<'a> {
+    Task(&'a TaskId),
+    Goal(&'a GoalId),
 }
 
 impl Attempt {
@@ -91,6 +99,17 @@ impl Attempt {
             AttemptKind::Bare | AttemptKind::OperatorEdit => None,
             _ => self.task(),
         }
+    }
+
+    pub fn task_or_goal(&self) -> TaskOrGoal<'_> {
+        match self.hub_task() {
+            Some(task) => TaskOrGoal::Task(task),
+            None => TaskOrGoal::Goal(&self.goal),
+        }
+    }
+
+    pub fn is_same_task_or_goal(&self, other: &Self) -> bool {
+        self.task_or_goal() == other.task_or_goal()
     }
 
     pub fn intake(&self) -> Option<&Intake> {

@@ -13,6 +13,7 @@ use crate::base::id::RequestId;
 use crate::base::json::to_terminal_safe_json;
 use crate::base::read::FileStamp;
 use crate::queue::attempt::{Attempt, AttemptJson};
+use crate::queue::task::row::TaskRow;
 use crate::workspace::Workspace;
 
 const FACTS_BYTES: usize = 15;
@@ -45,7 +46,15 @@ pub struct GroupRecord {
     pub stamp: u64,
 }
 
-/// An attempt as `sophie list --json` prints it, with what the list is sorted by.
+#[derive(Clone, Copy)]
+pub enum Listing {
+    /// The rows of `sophie list`.
+    Attempts,
+    /// The rows of `sophie tasks`.
+    Tasks,
+}
+
+/// An attempt or a task as JSON, with what its list is sorted by.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ListRow<'a> {
     created_at: i128,
@@ -59,6 +68,7 @@ pub struct SettledGroup {
     pub facts: GroupFacts,
     pub record: GroupRecord,
     pub rows: Vec<ListRow<'static>>,
+    pub task_rows: Vec<ListRow<'static>>,
     /// The position of a folder among those listed, and the hash of an entry in it.
     pub entries: Vec<(usize, u64)>,
     pub witnesses: Vec<(String, (Timestamp, RequestId))>,
@@ -144,6 +154,14 @@ impl<'a> ListRow<'a> {
             json: to_terminal_safe_json(&AttemptJson::new(attempt))
                 .ok()?
                 .into(),
+        })
+    }
+
+    pub fn of_task(task: &TaskRow) -> Option<ListRow<'static>> {
+        Some(ListRow {
+            created_at: task.created_at.as_nanosecond(),
+            id: task.task_id.to_string().into(),
+            json: to_terminal_safe_json(task).ok()?.into(),
         })
     }
 

@@ -2,7 +2,7 @@
 //!
 //! A *group* is a set of attempts that bear on each other: those of one goal or one task, and any that
 //! supersede one another. It is *settled* when nothing in it runs, waits or has a problem. For each
-//! settled group the index has the names that it goes by, its files, and its rows of `sophie list`.
+//! settled group the index has the names that it goes by, its files, and its rows in the lists.
 //!
 //! The index only says which files need not be read yet. A snapshot that wants a group reads the
 //! group's real files, and so does one that meets a file with any of the group's names. An index that
@@ -41,13 +41,13 @@ use folders::RecentFindings;
 use table::HashTable;
 
 pub use folders::{FolderEntry, read_folder};
-pub use group::{GroupFacts, GroupId, GroupRecord, ListRow, SettledGroup};
+pub use group::{GroupFacts, GroupId, GroupRecord, ListRow, Listing, SettledGroup};
 pub use write::{IndexLock, write_index};
 
 const INDEX_DIR: &str = ".sophie/index";
 const INDEX_FILE: &str = "settled";
 /// This goes up whenever the file's layout, or what counts as settled, changes.
-const INDEX_FORMAT: u32 = 1;
+const INDEX_FORMAT: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct IndexHeader {
@@ -61,6 +61,7 @@ struct IndexHeader {
     records: Section,
     names: Section,
     rows: Section,
+    task_rows: Section,
     folders: BTreeMap<PathBuf, Section>,
     /// The latest settled attempt that shows each agent and each runner to work.
     witnesses: BTreeMap<String, (Timestamp, RequestId)>,
@@ -160,8 +161,12 @@ impl Index {
     }
 
     /// Returns the text of all rows, for [`ListRow::decode_all`].
-    pub fn read_rows(&self) -> Vec<u8> {
-        self.file.read(self.header.rows).unwrap_or_default()
+    pub fn read_rows(&self, listing: Listing) -> Vec<u8> {
+        let section = match listing {
+            Listing::Attempts => self.header.rows,
+            Listing::Tasks => self.header.task_rows,
+        };
+        self.file.read(section).unwrap_or_default()
     }
 
     pub fn witnesses(&self) -> impl Iterator<Item = &RequestId> {

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::table::HashTable;
 use super::{
-    GroupFacts, GroupId, INDEX_DIR, INDEX_FILE, Index, IndexHeader, ListRow, SettledGroup,
+    GroupFacts, GroupId, INDEX_DIR, INDEX_FILE, Index, IndexHeader, ListRow, Listing, SettledGroup,
     setup_key,
 };
 use crate::base::cache_file::{Section, SectionWriter, hash_of};
@@ -97,7 +97,8 @@ pub fn write_index(
         groups,
         records,
         names: file.add(&merge.name_table())?,
-        rows: file.add(&merge.rows()?)?,
+        rows: file.add(&merge.rows(Listing::Attempts)?)?,
+        task_rows: file.add(&merge.rows(Listing::Tasks)?)?,
         folders: tables,
         witnesses,
     };
@@ -177,15 +178,22 @@ impl Merge<'_> {
         HashTable::encode(pairs)
     }
 
-    fn rows(&self) -> io::Result<Vec<u8>> {
-        let old_text = self.old.map(Index::read_rows).unwrap_or_default();
+    fn rows(&self, listing: Listing) -> io::Result<Vec<u8>> {
+        let old_text = self
+            .old
+            .map(|old| old.read_rows(listing))
+            .unwrap_or_default();
         let kept: Vec<(GroupId, ListRow)> = ListRow::decode_all(&old_text).collect();
         let mut rows: Vec<(&ListRow, GroupId)> = Vec::new();
         for (id, row) in &kept {
             rows.extend(self.new_ids.get(&Origin::Kept(*id)).map(|id| (row, *id)));
         }
         for (id, group) in self.added_groups() {
-            rows.extend(group.rows.iter().map(|row| (row, id)));
+            let added = match listing {
+                Listing::Attempts => &group.rows,
+                Listing::Tasks => &group.task_rows,
+            };
+            rows.extend(added.iter().map(|row| (row, id)));
         }
         rows.sort();
         let mut text = Vec::new();

@@ -8,9 +8,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::QueueSnapshot;
 use crate::base::parallel::parallel_map;
-use crate::queue::index::{GroupFacts, GroupId, Index, ListRow};
+use crate::queue::index::{GroupFacts, GroupId, Index, ListRow, Listing};
 use crate::queue::item::QueueItem;
 use crate::queue::limits::BACKLOG_WINDOW;
+use crate::queue::task::row::task_rows;
 
 /// Today began less than this long ago, in any time zone and on any day of the year.
 const LONGEST_DAY: SignedDuration = SignedDuration::from_hours(26);
@@ -162,9 +163,16 @@ impl QueueSnapshot {
         self.read_paths(&paths);
     }
 
-    /// Passes every attempt's row to `print`, the oldest first. The settled ones come from the index.
-    pub(in crate::queue) fn with_list_rows<T>(&mut self, print: impl FnOnce(&[ListRow]) -> T) -> T {
-        let settled_text = self.index().map(Index::read_rows).unwrap_or_default();
+    /// Passes every row of a list to `print`, the oldest first. The settled ones come from the index.
+    pub(in crate::queue) fn with_list_rows<T>(
+        &mut self,
+        listing: Listing,
+        print: impl FnOnce(&[ListRow]) -> T,
+    ) -> T {
+        let settled_text = self
+            .index()
+            .map(|index| index.read_rows(listing))
+            .unwrap_or_default();
         self.rebuild_stale();
 
         let mut rows = Vec::new();
@@ -173,6 +181,20 @@ impl QueueSnapshot {
                 ListRow::decode_all(&settled_text).filter(|(id, _)| !past.loaded.contains(id));
             rows.extend(settled.map(|(_, row)| row));
         }
+        match listing {
+            Listing::Attempts => rows.extend(self.loaded_attempt_rows()),
+            Listing::Tasks => {
+                let tasks = task_rows(self.items().map(|item| &**item));
+                for task in &tasks {
+                    rows.extend(ListRow::of_task(task));
+                }
+            }
+        }
+        rows.sort();
+        print(&rows)
+    }
+
+    fn loaded_attempt_rows(&self) -> Vec<ListRow<'static>> {
         let items: Vec<_> = self.items().collect();
         let chunks: Vec<_> = items.chunks(ROWS_PER_CHUNK).collect();
         let rows_of = |chunk: &&[&Arc<QueueItem>]| -> Vec<ListRow<'static>> {
@@ -181,8 +203,9 @@ impl QueueSnapshot {
                 .filter_map(|item| ListRow::of(&item.attempt))
                 .collect()
         };
-        rows.extend(parallel_map(&chunks, rows_of).into_iter().flatten());
-        rows.sort();
-        print(&rows)
+        parallel_map(&chunks, rows_of)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }

@@ -13,6 +13,7 @@ use crate::base::vocabulary::State;
 use crate::queue::attempt::Liveness;
 use crate::queue::index::{GroupRecord, IndexLock, ListRow, SettledGroup, write_index};
 use crate::queue::item::QueueItem;
+use crate::queue::task::row::task_rows;
 use crate::queue::{limits, runner_limits};
 use crate::workspace::PathLookup;
 use crate::workspace::layout::RequestFolder;
@@ -152,6 +153,14 @@ impl QueueSnapshot {
         for item in self.items() {
             if let Some(set) = sets.set_of(&item.attempt.id) {
                 self.add_item(groups.entry(set).or_default(), item);
+            }
+        }
+        for task in task_rows(self.items().map(|item| &**item)) {
+            if let Some(group) = sets
+                .set_of(&task.task_id)
+                .and_then(|set| groups.get_mut(&set))
+            {
+                group.task_rows.extend(ListRow::of_task(&task));
             }
         }
         self.add_files(&listing, &mut groups, &mut sets, &mut unsettled);

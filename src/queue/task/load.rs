@@ -11,6 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::id::{LaneName, TaskId};
 use crate::base::phrase::say;
 use crate::document::contract::Contract;
+use crate::document::plan::StepKind;
 use crate::document::ticket::Intake;
 use crate::queue::attempt::Attempt;
 use crate::queue::snapshot::{self, QueueSnapshot};
@@ -81,11 +82,13 @@ fn latest_intake(snapshot: &QueueSnapshot) -> Option<(Intake, PathBuf)> {
 fn names_after_intake(intake: &Intake) -> Vec<String> {
     let mut names = Vec::new();
     for step in &intake.steps {
-        names.extend([
-            step.id.to_string(),
-            ask_step_name(step),
-            check_record_name(step),
-        ]);
+        names.push(step.id.to_string());
+        if step.asks.is_some() {
+            names.push(ask_step_name(step));
+        }
+        if step.kind == StepKind::Review {
+            names.push(check_record_name(step));
+        }
     }
     names.extend([RESULT.to_owned(), ACTION.to_owned()]);
     names

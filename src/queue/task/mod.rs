@@ -13,6 +13,7 @@
 
 pub mod load;
 mod progress;
+pub mod row;
 pub mod step_outcome;
 
 use jiff::Timestamp;
@@ -203,11 +204,8 @@ impl Task {
             .iter()
             .filter(|step| step.kind == kind && step.runs_without_being_asked())
             .collect();
-        let has_dependant = |step: &Step| {
-            of_kind
-                .iter()
-                .any(|other| plan::depends_on(all_steps, other, &step.id))
-        };
+        let awaited = plan::predecessors_of_any(all_steps, &of_kind);
+        let has_dependant = |step: &Step| awaited.iter().any(|other| other.id == step.id);
         of_kind
             .iter()
             .copied()

@@ -10,6 +10,7 @@ use super::{
 use crate::base::phrase::Phrase;
 use crate::config::settings::CommandLine;
 use crate::queue::state::{FailureCause, WorkerExit};
+use crate::workspace::runner_choice::EXTRACT;
 use crate::workspace::workspace_command;
 
 /// The exit code by which a command says that it has done nothing and may be tried again.
@@ -27,15 +28,13 @@ impl Runner for CommandRunner<'_> {
     }
 }
 
-/// One of Sophie's hidden subcommands, which does a step without a model.
-pub struct BuiltInRunner {
-    pub subcommand: &'static str,
-}
+/// Sophie's own `extract` command, which quotes the inputs without a model.
+pub struct ExtractRunner;
 
-impl Runner for BuiltInRunner {
+impl Runner for ExtractRunner {
     fn prepare_launch(&self, job: &RunnerJob) -> Result<LaunchSpec, Phrase> {
         let command =
-            self_command_in_workspace(job.workspace, self.subcommand).map_err(Phrase::verbatim)?;
+            self_command_in_workspace(job.workspace, EXTRACT).map_err(Phrase::verbatim)?;
         Ok(plain_launch(job, command))
     }
 

@@ -18,6 +18,7 @@
 //! `docs/architecture.md` says how to add a kind of runner.
 
 pub mod acp;
+mod by_rules;
 pub mod chat;
 mod claude;
 mod codex;
@@ -115,7 +116,8 @@ pub fn for_kind(kind: RunnerKind<'_>) -> Box<dyn Runner + '_> {
         RunnerKind::Program(RunnerProgram::Manual) => Box::new(manual::ManualRunner),
         RunnerKind::Chat(url) => Box::new(chat::ChatRunner { url }),
         RunnerKind::Command(line) => Box::new(command::CommandRunner { line }),
-        RunnerKind::BuiltIn(subcommand) => Box::new(command::BuiltInRunner { subcommand }),
+        RunnerKind::Extract => Box::new(command::ExtractRunner),
+        RunnerKind::ByRules(_) => Box::new(by_rules::RuleRunner),
         RunnerKind::Remote(_) => Box::new(remote::RemoteRunner),
     }
 }

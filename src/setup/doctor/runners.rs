@@ -72,9 +72,12 @@ fn check_runner_kind(
             let without_query = url.split('?').next().unwrap_or(url);
             Phrase::verbatim(without_query)
         }
-        (RunnerKind::BuiltIn(_) | RunnerKind::Program(RunnerProgram::Manual), _) => {
-            describe_runner(runner)
-        }
+        (
+            RunnerKind::Extract
+            | RunnerKind::ByRules(_)
+            | RunnerKind::Program(RunnerProgram::Manual),
+            _,
+        ) => describe_runner(runner),
         (RunnerKind::Remote(server), _) => {
             if let Some(access) = NatsAccess::for_runner(runner)
                 && let Some(problem) = access.config_problem()
@@ -135,7 +138,9 @@ fn escapes_money_budget(runner: &ResolvedRunner, budget: &BudgetSettings) -> boo
 pub(super) fn describe_runner(runner: &ResolvedRunner) -> Phrase {
     let name = &runner.name;
     match (runner.kind, runner.profile()) {
-        (RunnerKind::BuiltIn(_), _) => say!("doctor.model_free", runner = name),
+        (RunnerKind::Extract | RunnerKind::ByRules(_), _) => {
+            say!("doctor.model_free", runner = name)
+        }
         (RunnerKind::Program(RunnerProgram::Hermes), _) => {
             let profile = runner.hermes_profile();
             say!("doctor.as_profile", runner = name, profile = profile)

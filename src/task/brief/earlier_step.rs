@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::base::phrase::{Phrase, say};
 use crate::base::text::{to_blockquote, truncate_chars};
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
-use crate::checks::attempt_evidence::{AttemptEvidence, MAX_FIXES, load_evidence};
+use crate::checks::attempt_evidence::{AttemptEvidence, MAX_FIXES, load_evidence_in_task};
 use crate::document::handoff::response_for_next_step;
 use crate::document::header::{DocumentHeader, HeaderKey};
 use crate::evidence::FindingSeverity;
@@ -32,7 +32,7 @@ pub fn render_handover(ctx: &Context, task: &Task, earlier: &Attempt) -> Result<
         notes.push(say!("brief.drafts", files = drafts.join(", ")));
     }
     notes.extend(frontmatter_only_notes(earlier, &answer));
-    for finding in check_findings(ctx, earlier, &detail) {
+    for finding in check_findings(ctx, task, earlier, &detail) {
         let note = say!("brief.checked", what = finding);
         if !notes.contains(&note) {
             notes.push(note);
@@ -74,8 +74,13 @@ fn frontmatter_only_notes(earlier: &Attempt, answer: &str) -> Vec<Phrase> {
 }
 
 /// Returns what the evidence gate, the risk rules and the stop conditions found in the work.
-fn check_findings(ctx: &Context, earlier: &Attempt, detail: &AttemptDetail) -> Vec<Phrase> {
-    let mut findings = match load_evidence(ctx, detail) {
+fn check_findings(
+    ctx: &Context,
+    task: &Task,
+    earlier: &Attempt,
+    detail: &AttemptDetail,
+) -> Vec<Phrase> {
+    let mut findings = match load_evidence_in_task(ctx, task, detail) {
         Some(evidence) => gate_findings(&evidence),
         None => Vec::new(),
     };

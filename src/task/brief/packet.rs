@@ -11,7 +11,7 @@ use crate::base::phrase::Lang;
 use crate::base::text::truncate_chars;
 use crate::base::vocabulary::Vocabulary;
 use crate::checks::attempt_detail::load_detail;
-use crate::checks::attempt_evidence::{AttemptEvidence, load_evidence};
+use crate::checks::attempt_evidence::{AttemptEvidence, load_evidence_in_task};
 use crate::document::contract::{Contract, to_yaml_under_key};
 use crate::document::handoff::{Handoff, HandoffField, PacketExtraKey};
 use crate::evidence::{Claim, ClaimMark};
@@ -89,7 +89,7 @@ fn render_packet(
     let detail = load_detail(ctx, source)?;
     let work = SourceWork {
         attempt: source,
-        evidence: load_evidence(ctx, &detail),
+        evidence: load_evidence_in_task(ctx, task, &detail),
         page: detail.handoff(),
         lang: contract.lang(),
     };

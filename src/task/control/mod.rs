@@ -2,12 +2,12 @@
 //!
 //! - [`register`] puts a request into an inbox: a new one, or a retry.
 //! - [`switches`] pauses dispatch and trusts a workspace.
-//! - [`subprocess`] has the hidden commands that Sophie starts for itself.
+//! - [`supervise`] runs one request.
 
 mod register;
 mod revert;
 mod say;
-mod subprocess;
+mod supervise;
 mod switches;
 
 use crate::base::error::{Error, Result};
@@ -18,7 +18,7 @@ use crate::queue::attempt::Attempt;
 pub use register::{register_request, retry_attempt};
 pub use revert::revert_left_changes;
 pub use say::{send_as_next_revision, send_message};
-pub use subprocess::{supervise_request, write_rule_based_response};
+pub use supervise::supervise_request;
 pub use switches::{set_dispatch_paused, set_workspace_trusted};
 
 /// Returns the attempt's lane, or an error if Sophie only watches that lane.

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::base::phrase::{Lang, Phrase, say};
 use crate::base::text::truncate_chars;
 use crate::checks::attempt_detail::{AttemptDetail, load_detail};
-use crate::checks::attempt_evidence::{AttemptEvidence, load_evidence};
+use crate::checks::attempt_evidence::{AttemptEvidence, load_evidence_in_task};
 use crate::checks::marked::deliverable_title;
 use crate::document::decision::EvidencePackage;
 use crate::document::handoff::HandoffField;
@@ -63,7 +63,7 @@ impl<'a> ReportBuilder<'a> {
     /// Adds the latest revision of a step or of the action.
     pub fn add_attempt(&mut self, attempt: &Attempt) -> Result<()> {
         let detail = load_detail(self.ctx, attempt)?;
-        let evidence = load_evidence(self.ctx, &detail);
+        let evidence = load_evidence_in_task(self.ctx, self.task, &detail);
         let name = self.task.short_id(&attempt.id);
         let outcome = one_line(&describe_outcome(attempt), self.lang);
         let heading = format!("{name} · {outcome}");

@@ -27,7 +27,6 @@ use super::reconcile::lock_task;
 use super::review_subject::add_named_sources;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
-use crate::base::id::LaneName;
 use crate::base::id::TaskId;
 use crate::base::phrase::say;
 use crate::base::text::to_nfc;
@@ -304,34 +303,19 @@ fn follow_earlier_task(
 /// Returns the task of any day that is already doing what the submission asks for.
 fn find_duplicate(ctx: &Context, submission: &Submission, goal: &str) -> Result<Option<Task>> {
     for id in tasks_with_same_slug(ctx, goal) {
-        if !has_goal(ctx, &id, goal) {
+        // A task that cannot be read is listed as a problem, and must not stop a new one.
+        let terms = ctx.queue().task_terms(&id).unwrap_or(None);
+        if terms.is_none_or(|terms| terms.contract.goal != goal) {
             continue;
         }
-        // A task that cannot be read is listed as a problem, and must not stop a new one.
         let Ok(Some(task)) = ctx.queue().task(&id) else {
             continue;
         };
-        if task.contract.goal == goal && is_duplicate_submission(ctx, submission, &task)? {
+        if is_duplicate_submission(ctx, submission, &task)? {
             return Ok(Some(task));
         }
     }
     Ok(None)
-}
-
-/// Reads only the task's contract, which is far quicker than reading the task.
-fn has_goal(ctx: &Context, id: &TaskId, goal: &str) -> bool {
-    let Ok(intake) = id.goal_id(INTAKE).request_id(1) else {
-        return false;
-    };
-    let paths = ctx
-        .workspace
-        .possible_request_paths(&LaneName::main(), &intake);
-    let mut contracts = paths
-        .iter()
-        .filter_map(|path| ctx.workspace.read_parsed_if_valid(path, Contract::parse));
-    contracts
-        .next()
-        .is_some_and(|contract| contract.goal == goal)
 }
 
 /// Returns the ids that were made from a goal that begins as this one does, the latest first.
