@@ -1,7 +1,7 @@
 //! Lessons that Sophie proposes, because the same thing has gone wrong in several tasks. Nothing is
 //! stored: a proposal lasts until a like lesson is kept, or until its reworks are old.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
@@ -17,7 +17,7 @@ use crate::base::phrase::{Lang, say};
 use crate::base::terms::are_alike;
 use crate::document::decision::without_comment_quotes;
 use crate::document::ticket::ReworkFaultKind;
-use crate::queue::attempt::Attempt;
+use crate::queue::attempt::{Attempt, TaskOrGoal};
 use crate::queue::context::{Context, require_person};
 
 const MAX_AGE: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -40,6 +40,27 @@ pub struct ProposedLesson {
     pub request_id: RequestId,
 }
 
+/// A reason, and the tasks that had one like it.
+struct Candidate<'a> {
+    text: String,
+    to: String,
+    latest: &'a Attempt,
+    tasks: HashSet<TaskOrGoal<'a>>,
+}
+
+impl Candidate<'_> {
+    fn into_proposal(self) -> ProposedLesson {
+        let digest = Digest::from_content(format!("{} {}", self.to, self.text));
+        ProposedLesson {
+            id: digest.short().to_owned(),
+            text: self.text,
+            to: self.to,
+            tasks: self.tasks.len(),
+            request_id: self.latest.id.clone(),
+        }
+    }
+}
+
 /// Returns the proposals, that of the latest rework first. A confidential task gives none.
 pub fn proposed_lessons(ctx: &Context) -> Result<Vec<ProposedLesson>> {
     require_person()?;
@@ -54,42 +75,40 @@ pub fn proposed_lessons(ctx: &Context) -> Result<Vec<ProposedLesson>> {
     reasons.truncate(MAX_REASONS);
     reasons.retain(|(attempt, _)| !is_attempt_confidential(ctx, attempt));
 
-    let mut proposals: Vec<ProposedLesson> = Vec::new();
-    let mut tasks: HashMap<usize, BTreeSet<&str>> = HashMap::new();
+    let mut candidates: Vec<Candidate> = Vec::new();
     for (attempt, text) in reasons {
         let agent = || attempt_agent(ctx, attempt).map(|agent| agent.to_string());
         let to = attempt_route(ctx, attempt)
             .or_else(agent)
             .unwrap_or_default();
-        let like = proposals
-            .iter()
-            .position(|other| other.to == to && are_alike(&other.text, &text, MIN_SHARED_WORDS));
-        let index = like.unwrap_or(proposals.len());
-        if like.is_none() {
-            let id = Digest::from_content(format!("{to} {text}"))
-                .short()
-                .to_owned();
-            proposals.push(ProposedLesson {
-                id,
+        let task = attempt.task_or_goal();
+        let like = candidates
+            .iter_mut()
+            .find(|other| other.to == to && are_alike(&other.text, &text, MIN_SHARED_WORDS));
+        match like {
+            Some(candidate) => {
+                candidate.tasks.insert(task);
+            }
+            None => candidates.push(Candidate {
                 text,
                 to,
-                tasks: 0,
-                request_id: attempt.id.clone(),
-            });
+                latest: attempt,
+                tasks: HashSet::from([task]),
+            }),
         }
-        let seen_in = tasks.entry(index).or_default();
-        seen_in.insert(attempt.hub_task().map_or(&*attempt.goal, |task| &**task));
-        proposals[index].tasks = seen_in.len();
     }
 
     let lessons = list_lessons(ctx)?.found;
-    proposals.retain(|proposal| {
-        proposal.tasks >= MIN_TASKS
+    candidates.retain(|candidate| {
+        candidate.tasks.len() >= MIN_TASKS
             && !lessons
                 .iter()
-                .any(|kept| are_alike(&kept.entry.text, &proposal.text, MIN_SHARED_WORDS))
+                .any(|kept| are_alike(&kept.entry.text, &candidate.text, MIN_SHARED_WORDS))
     });
-    Ok(proposals)
+    Ok(candidates
+        .into_iter()
+        .map(Candidate::into_proposal)
+        .collect())
 }
 
 pub fn accept_proposed_lesson(ctx: &Context, id: &str) -> Result<JournalWriteOutcome> {

@@ -7,7 +7,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use regex::{Regex, RegexBuilder};
 
@@ -236,6 +236,14 @@ impl<'a> RiskCueMatcher<'a> {
     }
 
     fn compiled(&self, cue: RiskCue) -> &CompiledCue<'a> {
+        // Most workspaces change no list, and their cues are compiled once for the whole process.
+        static SHIPPED_POLICY: LazyLock<Policy> = LazyLock::new(Policy::default);
+        static SHIPPED_CUES: [OnceLock<CompiledCue<'static>>; CUE_LISTS.len()] =
+            [const { OnceLock::new() }; CUE_LISTS.len()];
+        if *self.policy == *SHIPPED_POLICY {
+            return SHIPPED_CUES[cue as usize]
+                .get_or_init(|| CompiledCue::new(&SHIPPED_POLICY, cue));
+        }
         self.compiled[cue as usize].get_or_init(|| CompiledCue::new(self.policy, cue))
     }
 }

@@ -125,23 +125,20 @@ fn run_call(
     let mut log = files.create(call.request).map_err(Phrase::verbatim)?;
     let id = RequestId::new("trial")?;
     let project = find_project(workspace, config, call.runner)?;
+    let artifacts_dir = files.artifacts_dir.clone();
     let job = RunnerJob {
-        workspace,
-        runner: call.runner,
-        id: &id,
         request: call.request,
-        artifacts_dir: files.artifacts_dir.clone(),
-        scratch_dir: call.dir.to_owned(),
         project_dir: project.as_ref().map(|project| project.folder.as_path()),
-        worktree: None,
-        writable: Vec::new(),
         inputs: call.inputs,
-        resume_session: None,
-        is_continuation: false,
-        operator: None,
         is_plain_call: mode.is_plain,
-        sandbox: None,
-        lang,
+        ..RunnerJob::new(
+            workspace,
+            call.runner,
+            &id,
+            artifacts_dir,
+            call.dir.to_owned(),
+            lang,
+        )
     };
 
     let secrets = config.redactor();

@@ -26,8 +26,7 @@ fn attempts_share_supervisors_and_none_outlives_its_dispatcher() {
     assert_eq!(supervisors.len(), 12);
     supervisors.sort();
     supervisors.dedup();
-    // A slot is free just before its supervisor says so, and another may be started in between.
-    assert!(supervisors.len() <= 6, "{supervisors:?}");
+    assert_eq!(supervisors.len(), 1);
     assert!(!bench.is_alive("supervisor"));
 }
 

@@ -35,7 +35,7 @@ use crate::workspace::layout::RequestFolder;
 use crate::workspace::runner_choice;
 
 pub use json::AttemptJson;
-pub use kind::AttemptKind;
+pub use kind::{AttemptKind, TaskOrGoal};
 pub use run_state::Liveness;
 
 #[derive(Clone, Debug, PartialEq)]

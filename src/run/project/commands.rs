@@ -49,23 +49,18 @@ impl ProjectCommands<'_> {
     pub fn run(&self, line: &CommandLine, log: &mut LogSink) -> Result<CommandResult> {
         // The command gets folders of its own, so that it cannot touch what the worker handed in.
         let scratch = tempfile::tempdir().at(&env::temp_dir())?;
+        let dir = scratch.path().to_owned();
         let job = RunnerJob {
-            workspace: self.workspace,
-            runner: self.runner,
-            id: self.attempt,
-            request: "",
-            artifacts_dir: scratch.path().to_owned(),
-            scratch_dir: scratch.path().to_owned(),
             project_dir: Some(self.project_dir),
             worktree: self.worktree,
-            writable: Vec::new(),
-            inputs: Vec::new(),
-            resume_session: None,
-            is_continuation: false,
-            operator: None,
-            is_plain_call: false,
-            sandbox: None,
-            lang: self.lang,
+            ..RunnerJob::new(
+                self.workspace,
+                self.runner,
+                self.attempt,
+                dir.clone(),
+                dir,
+                self.lang,
+            )
         };
         let sandbox = Sandbox::for_job(self.config, &job).map_err(Error::refused)?;
         let mut command = self.command(line);

@@ -119,23 +119,13 @@ impl OrderRun<'_> {
         secrets: &Redactor,
     ) -> Result<FinishedRun, StartError> {
         let OrderDir { mirror, order, .. } = self.order_dir;
+        let id = &order.request_id;
+        let artifacts_dir = self.order_dir.artifacts_dir();
+        let scratch_dir = self.order_dir.scratch_dir();
         let job = RunnerJob {
-            workspace: mirror,
-            runner,
-            id: &order.request_id,
             request: &order.prompt,
-            artifacts_dir: self.order_dir.artifacts_dir(),
-            scratch_dir: self.order_dir.scratch_dir(),
-            project_dir: None,
-            worktree: None,
-            writable: Vec::new(),
             inputs: order.inputs.iter().map(|path| mirror.abs(path)).collect(),
-            resume_session: None,
-            is_continuation: false,
-            operator: None,
-            is_plain_call: false,
-            sandbox: None,
-            lang: self.lang,
+            ..RunnerJob::new(mirror, runner, id, artifacts_dir, scratch_dir, self.lang)
         };
         let options = JobOptions {
             home: Some(self.home),

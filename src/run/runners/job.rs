@@ -47,7 +47,36 @@ pub struct RunnerJob<'a> {
     pub lang: Lang,
 }
 
-impl RunnerJob<'_> {
+impl<'a> RunnerJob<'a> {
+    /// Returns a job with no project, inputs, session or operator.
+    pub fn new(
+        workspace: &'a Workspace,
+        runner: &'a ResolvedRunner<'a>,
+        id: &'a RequestId,
+        artifacts_dir: PathBuf,
+        scratch_dir: PathBuf,
+        lang: Lang,
+    ) -> Self {
+        Self {
+            workspace,
+            runner,
+            id,
+            request: "",
+            artifacts_dir,
+            scratch_dir,
+            project_dir: None,
+            worktree: None,
+            writable: Vec::new(),
+            inputs: Vec::new(),
+            resume_session: None,
+            is_continuation: false,
+            operator: None,
+            is_plain_call: false,
+            sandbox: None,
+            lang,
+        }
+    }
+
     /// Returns the folder that an agent's program starts in. The programs let a model write there,
     /// so it is never the workspace itself.
     pub fn working_dir(&self) -> &Path {

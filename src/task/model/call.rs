@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::find_object;
 use crate::base::commit;
 use crate::base::digest::Digest;
 use crate::base::error::{IoResultExt, Result};
@@ -38,12 +38,12 @@ pub struct CallRecord {
 }
 
 /// What a call is for, which decides what becomes of a failure.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum CallPurpose<'a> {
     /// A failure stands. A task that has begun has the budget of this scope.
     Task(Option<&'a BlockScope>),
-    /// A reading that fails is forgotten, so that the task itself can ask again.
-    Preview,
+    /// Of a reply that is not readable only the cost is kept, so that the task itself can ask again.
+    Preview { is_readable: fn(&str) -> bool },
 }
 
 impl CallRecord {
@@ -77,16 +77,16 @@ pub fn ask_once(
         return Ok(CallRecord::failed(ctx, &why));
     }
 
-    let is_for_task = purpose != CallPurpose::Preview;
-    if is_for_task {
+    if let CallPurpose::Task(_) = purpose {
         save_record(&path, &CallRecord::failed(ctx, &say!("model.interrupted")))?;
     }
     let record = call_in_child_process(ctx, prompt)?;
-    let is_readable = record
-        .reply
-        .as_ref()
-        .is_ok_and(|reply| find_object(reply, "to").is_some());
-    if is_for_task || is_readable {
+    if let CallPurpose::Preview { is_readable } = purpose
+        && !record.reply.as_deref().is_ok_and(is_readable)
+    {
+        let name = format!("{}-{}", key.short(), Timestamp::now().as_nanosecond());
+        save_record(&dir.with_file_name(name).join(RECORD_FILE), &record)?;
+    } else {
         save_record(&path, &record)?;
     }
     Ok(record)

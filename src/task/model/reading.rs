@@ -101,36 +101,24 @@ impl Reading {
     /// Returns a line for each of the terms that it proposes.
     pub fn phrases(&self) -> Vec<Phrase> {
         let mut lines = Vec::new();
-        lines.extend(
-            self.question
-                .iter()
-                .map(|what| say!("model.question", what = what)),
-        );
-        lines.extend(
-            self.output
-                .iter()
-                .map(|what| say!("model.output", what = what)),
-        );
-        lines.extend(
-            self.audience
-                .iter()
-                .map(|what| say!("model.audience", what = what)),
-        );
-        lines.extend(
-            self.due_date
-                .iter()
-                .map(|what| say!("model.due", what = what)),
-        );
-        lines.extend(
-            self.forbidden
-                .iter()
-                .map(|what| say!("model.forbidden", what = what)),
-        );
-        lines.extend(
-            self.done_when
-                .iter()
-                .map(|what| say!("model.done_when", what = what)),
-        );
+        if let Some(what) = &self.question {
+            lines.push(say!("model.question", what = what));
+        }
+        if let Some(what) = &self.output {
+            lines.push(say!("model.output", what = what));
+        }
+        if let Some(what) = &self.audience {
+            lines.push(say!("model.audience", what = what));
+        }
+        if let Some(what) = &self.due_date {
+            lines.push(say!("model.due", what = what));
+        }
+        for what in &self.forbidden {
+            lines.push(say!("model.forbidden", what = what));
+        }
+        for what in &self.done_when {
+            lines.push(say!("model.done_when", what = what));
+        }
         for ReadStep {
             id, agent, purpose, ..
         } in &self.steps
@@ -202,11 +190,12 @@ pub fn preview_answer(ctx: &Context, contract: &Contract) -> Result<ModelAnswer>
     }
     let today = local_datetime(Timestamp::now()).date();
     let prompt = reading_prompt(&ctx.config, contract, today);
+    let is_readable = |reply: &str| find_object(reply, "to").is_some();
     Ok(Reading::from_record(ask_once(
         ctx,
         &prompt,
         today,
-        CallPurpose::Preview,
+        CallPurpose::Preview { is_readable },
     )?))
 }
 

@@ -27,6 +27,7 @@ use super::reconcile::lock_task;
 use super::review_subject::add_named_sources;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, IoResultExt, Result};
+use crate::base::id::LaneName;
 use crate::base::id::TaskId;
 use crate::base::phrase::say;
 use crate::base::text::to_nfc;
@@ -303,11 +304,10 @@ fn follow_earlier_task(
 /// Returns the task of any day that is already doing what the submission asks for.
 fn find_duplicate(ctx: &Context, submission: &Submission, goal: &str) -> Result<Option<Task>> {
     for id in tasks_with_same_slug(ctx, goal) {
-        // A task that cannot be read is listed as a problem, and must not stop a new one.
-        let terms = ctx.queue().task_terms(&id).unwrap_or(None);
-        if terms.is_none_or(|terms| terms.contract.goal != goal) {
+        if latest_contract(ctx, &id).is_none_or(|contract| contract.goal != goal) {
             continue;
         }
+        // A task that cannot be read is listed as a problem, and must not stop a new one.
         let Ok(Some(task)) = ctx.queue().task(&id) else {
             continue;
         };
@@ -316,6 +316,18 @@ fn find_duplicate(ctx: &Context, submission: &Submission, goal: &str) -> Result<
         }
     }
     Ok(None)
+}
+
+/// Reads one file of the task. A day may have hundreds of tasks that begin with the same words.
+fn latest_contract(ctx: &Context, id: &TaskId) -> Option<Contract> {
+    let workspace = &ctx.workspace;
+    let intake_path = |revision| {
+        let intake = id.goal_id(INTAKE).request_id(revision).ok()?;
+        let paths = workspace.possible_request_paths(&LaneName::main(), &intake);
+        paths.into_iter().find(|path| workspace.abs(path).exists())
+    };
+    let latest = (1..).map_while(intake_path).last()?;
+    workspace.read_parsed_if_valid(&latest, Contract::parse)
 }
 
 /// Returns the ids that were made from a goal that begins as this one does, the latest first.

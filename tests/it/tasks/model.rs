@@ -193,6 +193,17 @@ fn its_plan_runs_and_a_named_agent_or_a_spent_budget_comes_first() {
 }
 
 #[test]
+fn a_preview_that_cannot_be_read_is_asked_again_and_counts_toward_the_budget() {
+    let bench = with_model("[budget]\nday_usd = 1");
+    bench.write("reading.sh", "echo 'cost_usd: 0.6'; echo; echo Nonsense");
+    bench.ok(&["trust"]);
+    for _ in 0..3 {
+        bench.run(&["route", "Do the figs"]);
+    }
+    assert_eq!(readings(&bench), 2);
+}
+
+#[test]
 fn a_call_that_was_cut_off_is_not_made_again() {
     let bench = with_model("");
     bench.write("reading.sh", "sleep 30");

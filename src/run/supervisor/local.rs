@@ -1,203 +1,43 @@
-//! The supervisor: a detached process that runs one attempt at a time.
-//!
-//! The supervisor marks the attempt as running itself, just before it starts the worker, so a
-//! dispatcher may die at any point. It holds the attempt's lock until the final state is written.
+//! Does an attempt's work on this machine.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::time::Duration;
+use std::{panic, thread};
 
-use super::execute::{JobOptions, StartError, execute};
-use super::hand_in::record_run_result;
-use super::handover::Handover;
-use super::locked_attempt::LockedAttempt;
-use super::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
-use super::project::{CodeProject, Workdir, find_project};
-use super::runners::{self, LaunchSpec, Operator, PlainListener, RunnerFailure, RunnerJob, manual};
-use super::session::{self, ResumedSession};
-use super::watch::RunWatch;
-use super::{action, blocking_hold, remote};
+use super::SupervisorServices;
+use super::plan::RunPlan;
+use crate::base::commit;
 use crate::base::error::{ErrorKind, Result};
-use crate::base::id::RunnerName;
-use crate::base::phrase::{Lang, Phrase, say};
+use crate::base::phrase::{Lang, say};
 use crate::base::vocabulary::State;
-use crate::base::{commit, process_tree};
-use crate::document::header::{DocumentHeader, HeaderKey};
-use crate::queue::Queue;
 use crate::queue::attempt::Attempt;
 use crate::queue::attempt_log::AttemptLogWriter;
 use crate::queue::questions;
-use crate::queue::state::{FailureCause, SupervisorInfo};
+use crate::queue::state::FailureCause;
 use crate::risk::Redactor;
+use crate::run::action;
+use crate::run::execute::{JobOptions, StartError, execute};
+use crate::run::hand_in::record_run_result;
+use crate::run::locked_attempt::LockedAttempt;
+use crate::run::process::{self, FinishedRun, ProcessOptions, WorkerEnv};
+use crate::run::project::Workdir;
+use crate::run::runners::{
+    self, LaunchSpec, Operator, PlainListener, RunnerFailure, RunnerJob, manual,
+};
+use crate::run::session::{self, ResumedSession};
+use crate::run::watch::RunWatch;
 use crate::wiki::files::WIKI_DIR;
-use crate::workspace::config::Config;
 use crate::workspace::runner_choice::{ResolvedRunner, RuleWorker, RunnerKind};
-use crate::workspace::{PathLookup, Workspace};
-
-/// What a supervisor needs from the memory and the hub.
-pub trait SupervisorServices {
-    /// Returns the text to add to an agent's request.
-    fn context_pack(&self, attempt: &Attempt, request: &str) -> String;
-
-    /// Does the work of the built-in reviewer or archiver, and returns its response.
-    fn answer_by_rules(&self, worker: RuleWorker, attempt: &Attempt) -> Result<String>;
-}
-
-/// Runs the request, unless another process has it or it should no longer run.
-pub fn supervise(
-    workspace: &Workspace,
-    config: &Arc<Config>,
-    handover: &Handover,
-    lang: Lang,
-    services: &dyn SupervisorServices,
-) -> Result<()> {
-    let path = &handover.request;
-    // This fails only for a process that leads a group already, as it does after its first attempt.
-    let _ = rustix::process::setsid();
-    process_tree::adopt_orphans();
-    config.require_valid()?;
-    let Some(attempt) = Queue::new(workspace, config).get_by_request_file(path) else {
-        tracing::debug!(?path, "there is no request to supervise");
-        return Ok(());
-    };
-
-    // The span has the highest level so that the id is shown at every setting of the log.
-    let _span = tracing::error_span!("attempt", id = %attempt.id).entered();
-    tracing::info!(pid = std::process::id(), "the supervisor started");
-    let Some(mut locked) = LockedAttempt::try_lock(workspace, config, &attempt)? else {
-        tracing::debug!("another process has the attempt");
-        return Ok(());
-    };
-    locked.slots = &handover.slots;
-    if locked.attempt.is_running_remotely() {
-        return remote::resume_attempt(locked, lang);
-    }
-    let Some(plan) = RunPlan::new(&locked, path, handover.fallback.as_ref())? else {
-        tracing::info!("the attempt is not runnable, or the workspace or its runner is paused");
-        return Ok(());
-    };
-
-    if let Some(runner) = &plan.runner
-        && runner.is_remote()
-        && plan.refusal.is_none()
-    {
-        let prompt = plan.request.clone() + &services.context_pack(&locked.attempt, &plan.request);
-        return remote::offer_attempt(locked, runner, plan.supervisor_info(runner), prompt, lang);
-    }
-    run_locally(locked, &plan, lang, services)
-}
-
-/// What the supervisor works out before it changes the attempt's state.
-struct RunPlan<'a> {
-    request: String,
-    /// `None` for an action, and for an agent that has no runner, which is refused.
-    runner: Option<ResolvedRunner<'a>>,
-    /// The agent's own runner, if `runner` is its fallback.
-    in_place_of: Option<RunnerName>,
-    project: Option<CodeProject<'a>>,
-    previous_revision: Option<Attempt>,
-    /// Why the attempt must fail without a worker.
-    refusal: Option<Phrase>,
-}
-
-impl<'a> RunPlan<'a> {
-    /// Returns `None` if the attempt must be left as it is for now.
-    fn new(
-        locked: &LockedAttempt<'a>,
-        request_file: &Path,
-        fallback: Option<&RunnerName>,
-    ) -> Result<Option<Self>> {
-        let workspace = locked.workspace;
-        let mut refusal = None;
-        let mut runner = None;
-        match runners::resolve_for_attempt(locked.config, &locked.attempt) {
-            Some(Ok(resolved)) => runner = Some(resolved),
-            Some(Err(cause)) => refusal = Some(cause),
-            None => {}
-        }
-        if !locked.attempt.is_runnable() || workspace.is_paused() {
-            return Ok(None);
-        }
-
-        let mut in_place_of = None;
-        if let (Some(own), Some(name)) = (&runner, fallback) {
-            let mut fallbacks =
-                runners::fallbacks_for(workspace, locked.config, &locked.attempt, own);
-            fallbacks.retain(|fallback| fallback.name == *name);
-            // The settings have changed since the dispatcher chose.
-            let Some(fallback) = fallbacks.pop() else {
-                return Ok(None);
-            };
-            in_place_of = runner.replace(fallback).map(|own| own.name);
-        }
-
-        let mut project = None;
-        if let Some(runner) = &runner {
-            if blocking_hold::is_runner_blocked(workspace, locked.config, &runner.name) {
-                return Ok(None);
-            }
-            tracing::info!(runner = %runner.name, sandboxed = runner.sandboxed, "chose the runner");
-            match find_project(workspace, locked.config, runner) {
-                Ok(found) => project = found,
-                Err(cause) => refusal = Some(cause),
-            }
-        }
-
-        let previous_revision = locked.queue().previous_revision(&locked.attempt);
-        let request = workspace.read_text(request_file)?;
-        Ok(Some(Self {
-            refusal: outside_path_refusal(workspace, &request).or(refusal),
-            request,
-            runner,
-            in_place_of,
-            project,
-            previous_revision,
-        }))
-    }
-
-    /// Whether the attempt has to go on with the work of a revision that a provider cut short.
-    fn is_continuation(&self) -> bool {
-        self.previous_revision
-            .as_ref()
-            .is_some_and(Attempt::must_be_resumed)
-    }
-
-    fn supervisor_info(&self, runner: &ResolvedRunner) -> SupervisorInfo {
-        let previous = self.previous_revision.as_ref();
-        SupervisorInfo {
-            runner: Some(runner.name.clone()),
-            in_place_of: self.in_place_of.clone(),
-            retry_resumes: self.is_continuation(),
-            metered: runner.is_metered(),
-            sandboxed: runner.sandboxed,
-            retries: previous.map_or(0, Attempt::next_retry_count),
-            ..SupervisorInfo::default()
-        }
-    }
-}
-
-/// Refuses a request that names an input or an artifact outside the workspace.
-fn outside_path_refusal(workspace: &Workspace, request: &str) -> Option<Phrase> {
-    let header = DocumentHeader::parse(request);
-    for key in [HeaderKey::Inputs, HeaderKey::Artifacts] {
-        for path in header.paths(key) {
-            if workspace.resolve(&path) == PathLookup::Outside {
-                return Some(say!("refusal.outside", path = path));
-            }
-        }
-    }
-    None
-}
 
 /// Marks the attempt as running, does its work on this machine, and records how that ended.
-fn run_locally<'a>(
+pub fn run_locally<'a>(
     mut locked: LockedAttempt<'a>,
     plan: &'a RunPlan<'a>,
     lang: Lang,
     services: &dyn SupervisorServices,
 ) -> Result<()> {
     let runner = plan.runner.as_ref();
-    locked.mark_running(runner.map(|runner| plan.supervisor_info(runner)))?;
+    let pack = mark_running_and_make_pack(&mut locked, plan, services)?;
     // A newer revision that was registered before this point is seen here. A registrar that comes
     // later finds the attempt started.
     if let Some(cause) = locked.reason_not_to_start() {
@@ -213,13 +53,10 @@ fn run_locally<'a>(
     let result = match (&plan.refusal, runner) {
         (Some(refusal), _) => Err(StartError::Refused(refusal.clone())),
         (None, None) => local.run_action(),
-        (None, Some(runner)) => {
-            let pack = services.context_pack(&local.locked.attempt, &plan.request);
-            match runner.kind {
-                RunnerKind::ByRules(worker) => local.run_by_rules(worker, services),
-                _ => local.run_agent(runner, &(plan.request.clone() + &pack)),
-            }
-        }
+        (None, Some(runner)) => match runner.kind {
+            RunnerKind::ByRules(worker) => local.run_by_rules(worker, services),
+            _ => local.run_agent(runner, &(plan.request.clone() + &pack)),
+        },
     };
     let workdir = local.workdir;
 
@@ -236,6 +73,31 @@ fn run_locally<'a>(
             fail_to_start(locked, error, lang)
         }
     }
+}
+
+/// Returns the context pack, which is made while the new state is on its way to the disk.
+fn mark_running_and_make_pack(
+    locked: &mut LockedAttempt,
+    plan: &RunPlan,
+    services: &dyn SupervisorServices,
+) -> Result<String> {
+    let info = plan
+        .runner
+        .as_ref()
+        .map(|runner| plan.supervisor_info(runner));
+    if info.is_none() || plan.refusal.is_some() || locked.reason_not_to_start().is_some() {
+        locked.mark_running(info)?;
+        return Ok(String::new());
+    }
+    let attempt = locked.attempt.clone();
+    thread::scope(|scope| {
+        let marking = scope.spawn(|| locked.mark_running(info));
+        let pack = services.context_pack(&attempt, &plan.request);
+        match marking.join() {
+            Ok(marked) => marked.map(|()| pack),
+            Err(cause) => panic::resume_unwind(cause),
+        }
+    })
 }
 
 fn fail_to_start(locked: LockedAttempt, error: StartError, lang: Lang) -> Result<()> {
