@@ -194,7 +194,8 @@ fn finish_change(path: &Path, outcome: io::Result<()>) -> Result<bool> {
     Ok(true)
 }
 
-fn sync_parent_dir(path: &Path) -> io::Result<()> {
+/// Makes it outlast a crash that `path` was created, renamed or removed.
+pub fn sync_parent_dir(path: &Path) -> io::Result<()> {
     File::open(parent_dir(path))?.sync_all()
 }
 

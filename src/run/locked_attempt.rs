@@ -58,7 +58,10 @@ impl<'a> LockedAttempt<'a> {
         config: &'a Arc<Config>,
         attempt: &Attempt,
     ) -> Result<Option<Self>> {
-        let dir = workspace.ensure_own_dir(&workspace.attempt_dir(&attempt.id))?;
+        let dir = workspace.attempt_dir(&attempt.id);
+        // The new folder is synced with the first state that is written into it.
+        let _ = fs::create_dir(workspace.abs(&dir));
+        let dir = workspace.ensure_own_dir(&dir)?;
         let Some(lock) = FileLock::try_acquire(&dir)? else {
             return Ok(None);
         };
@@ -283,6 +286,13 @@ impl LockedAttempt<'_> {
         // The questions come first, because a crash in between has the attempt finished again.
         if questions::should_expire_questions(&self.attempt, &file) {
             questions::expire_open_questions(self.workspace, self.config, &self.attempt.id)?;
+        }
+
+        if self.attempt.state_file.is_none() {
+            let dir = self
+                .workspace
+                .abs(self.workspace.attempt_dir(&self.attempt.id));
+            commit::sync_parent_dir(&dir).at(&dir)?;
         }
 
         let is_audited = match state {

@@ -9,6 +9,7 @@ use crate::base::commit;
 use crate::base::error::Result;
 use crate::base::id::RequestId;
 use crate::base::json::JsonObject;
+use crate::base::parallel::parallel_map;
 use crate::checks::cited_files::pack_copy_name;
 use crate::memory::reader::WithheldReason;
 use crate::queue::attempt::Attempt;
@@ -48,18 +49,23 @@ impl ContextPackRecord {
         }))
     }
 
-    /// Writes the copy that the pack cites, and then the record, unless there is nothing to record.
+    /// Writes the copy that the pack cites and the record, unless there is nothing to record.
     pub(super) fn save(&self, workspace: &Workspace, attempt: &Attempt) -> Result<()> {
         let path = workspace.abs(record_path(workspace, attempt));
+        let mut files = Vec::new();
         if let Some(copy) = &self.pack.copy {
-            commit::replace_without_dir_sync(&path.with_file_name(pack_copy_name(copy)), copy)?;
+            files.push((path.with_file_name(pack_copy_name(copy)), copy.clone()));
         }
         let lacks_nothing =
             self.pack.left_out == 0 && self.problems.is_empty() && self.withheld.is_empty();
-        if self.pack.text.is_empty() && lacks_nothing {
-            return Ok(());
+        if !self.pack.text.is_empty() || !lacks_nothing {
+            files.push((path, JsonObject::default().render_with_fields(self)));
         }
-        commit::replace_without_dir_sync(&path, JsonObject::default().render_with_fields(self))
+        // The worker waits for both syncs, so they run side by side.
+        let written = parallel_map(&files, |(path, text)| {
+            commit::replace_without_dir_sync(path, text)
+        });
+        written.into_iter().collect()
     }
 }
 
