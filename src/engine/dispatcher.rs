@@ -57,6 +57,7 @@ impl Dispatcher {
     ) -> Option<Instant> {
         self.scheduler
             .begin_tick(&follower.snapshot.config, Instant::now());
+        self.launcher.reap_idle();
         self.clean_up_attempts(follower);
         self.resume_remote_attempts(&follower.snapshot);
         let poll_soon = self.start_queued_requests(follower, oldest_starting_task);

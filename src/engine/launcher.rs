@@ -139,6 +139,12 @@ impl SupervisorLauncher {
         }
     }
 
+    /// An idle supervisor that a signal has ended stays a zombie until this is called.
+    pub fn reap_idle(&self) {
+        self.lock_idle()
+            .retain_mut(|supervisor| !supervisor.has_exited());
+    }
+
     pub fn dismiss_idle(&self) {
         while let Some(supervisor) = self.take_idle() {
             supervisor.dismiss();

@@ -29,7 +29,6 @@ use crate::workspace::config::Config;
 
 /// Requests that name each other as the one replaced would give a history with no end.
 const MAX_HISTORY: usize = 1000;
-const MAX_NEAR_GROUPS: usize = 200;
 
 pub struct Queue<'a> {
     workspace: &'a Workspace,
@@ -94,18 +93,12 @@ impl<'a> Queue<'a> {
     /// Finds the attempt that a person means by the id of a request, a hold, a task or a goal, or
     /// by the start of one.
     pub fn resolve(&self, typed: &str) -> Result<Arc<QueueItem>> {
-        let found = resolve::resolve_item(&self.snapshot_for_name(typed), typed);
-        if found.is_ok() {
-            return found;
-        }
-        // A mistyped id probably has one half right, which is enough to say what was meant.
-        let middle = typed.floor_char_boundary(typed.len() / 2);
-        let mut snapshot = self.snapshot();
-        for half in [&typed[..middle], &typed[middle..]] {
-            snapshot.load_with_name_part(half, MAX_NEAR_GROUPS);
-        }
-        snapshot.rebuild_stale();
-        resolve::resolve_item(&snapshot, typed)
+        let mut snapshot = self.snapshot_for_name(typed);
+        let Some(item) = resolve::find_item(&snapshot, typed)? else {
+            return Err(resolve::not_found_error(&snapshot, typed));
+        };
+        snapshot.note_if_edited(&item.attempt.id);
+        Ok(item)
     }
 
     /// Returns the holds that nobody has decided, the most urgent first.
@@ -263,7 +256,7 @@ impl<'a> Queue<'a> {
         snapshot.load_named([&*typed]);
         snapshot.rebuild_stale();
         if snapshot.has_index() && !typed.is_empty() && !resolve::is_whole_name(&snapshot, &typed) {
-            snapshot.load_with_name_part(&typed, usize::MAX);
+            snapshot.load_with_name_part(&typed);
             snapshot.rebuild_stale();
         }
         snapshot.replace_damaged_index();

@@ -49,26 +49,32 @@ impl MatchRule {
 }
 
 /// Finds the one attempt that `typed` names by the id of a request, a hold, a task or a goal.
-pub(super) fn resolve_item(snapshot: &QueueSnapshot, typed: &str) -> Result<Arc<QueueItem>> {
+/// Fails if it names several.
+pub(super) fn find_item(snapshot: &QueueSnapshot, typed: &str) -> Result<Option<Arc<QueueItem>>> {
     let typed = to_nfc(typed.trim());
     if let Some(item) = snapshot.get(&typed) {
-        return Ok(item.clone());
+        return Ok(Some(item.clone()));
     }
 
     for rule in MatchRule::STRICTEST_FIRST {
         match matching_items(snapshot, rule, &typed).as_slice() {
             [] => {}
-            [item] => return Ok(Arc::clone(item)),
+            [item] => return Ok(Some(Arc::clone(item))),
             several => return Err(ambiguous_error(&typed, several)),
         }
     }
+    Ok(None)
+}
 
-    let ids = snapshot.items().map(|item| &*item.attempt.id);
-    let cause = match closest_match(&typed, ids) {
+pub(super) fn not_found_error(snapshot: &QueueSnapshot, typed: &str) -> Error {
+    let typed = to_nfc(typed.trim());
+    let settled = snapshot.settled_ids();
+    let loaded = snapshot.items().map(|item| &*item.attempt.id);
+    let cause = match closest_match(&typed, loaded.chain(settled.iter().map(String::as_str))) {
         Some(meant) => say!("error.not_found_but_near", id = typed, meant = meant),
         None => say!("error.not_found", id = typed),
     };
-    Err(Error::invalid(cause))
+    Error::invalid(cause)
 }
 
 /// Whether `typed` is all of some attempt's name, so that no name which only begins with it counts.

@@ -107,7 +107,10 @@ fn split_names(list: &str, patterns: &SectionPatterns) -> Option<Vec<String>> {
             names.push(name.to_owned());
         }
     }
-    (names.len() >= MIN_SECTIONS).then_some(names)
+    if names.len() < MIN_SECTIONS {
+        return None;
+    }
+    Some(names)
 }
 
 /// Looks in the artifacts, or in the response if there are none. Work in another language than a

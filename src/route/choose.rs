@@ -167,7 +167,11 @@ impl Router<'_> {
             1
         };
         let is_alone = scores.get(1).is_none_or(|(second, _)| *second < best);
-        (best >= least && is_alone).then_some(assignee)
+        if best >= least && is_alone {
+            Some(assignee)
+        } else {
+            None
+        }
     }
 
     /// Builds a routing without a target. If no hint matched, everyone is offered as a candidate.

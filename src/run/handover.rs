@@ -23,6 +23,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::process::new_runtime;
 use super::runners;
+use super::supervisor::has_abandoned_work;
 use crate::base::descriptors::{receive_descriptors, send_descriptors};
 use crate::base::error::{IoResultExt, Result};
 use crate::base::id::RunnerName;
@@ -76,6 +77,10 @@ impl SupervisorProcess {
 
     pub fn pid(&self) -> u32 {
         self.child.id()
+    }
+
+    pub fn has_exited(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(Some(_)))
     }
 
     /// Fails if the supervisor is gone.
@@ -179,5 +184,6 @@ impl DispatcherLink {
 fn is_fit_for_another_attempt() -> bool {
     // A process that is left from this attempt would count as one of the next attempt's.
     !process_tree::has_children()
+        && !has_abandoned_work()
         && process_tree::own_memory_bytes().is_none_or(|bytes| bytes <= MAX_IDLE_MEMORY_BYTES)
 }

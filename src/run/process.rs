@@ -30,7 +30,7 @@ use crate::risk::{Masking, Redactor};
 /// which must not be taken for a write that the sandbox denied.
 const NOT_EXECUTABLE: i32 = 126;
 /// How often the cancel flag and the worker's progress are checked.
-const POLL_INTERVAL: Duration = Duration::from_millis(100);
+pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How long the pipes are read after the worker has ended. They close at once, unless a process
 /// outside the worker's tree holds them.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);

@@ -33,7 +33,12 @@ fn commands_answer_the_same_with_the_index_and_see_new_files_at_once() {
     let without_index = bench.ok(&["list", "--json"]);
     assert!(bench.path(".sophie/index/settled").exists());
     assert_eq!(bench.ok(&["list", "--json"]), without_index);
-    assert!(bench.run(&["show", "old-00x7"]).stderr.contains("old-00"));
+    assert!(
+        bench
+            .run(&["show", "old-0500y"])
+            .stderr
+            .contains("old-0500?")
+    );
 
     bench.write(
         "orchestration/glm/done/unlike-request.md",
@@ -43,14 +48,15 @@ fn commands_answer_the_same_with_the_index_and_see_new_files_at_once() {
     assert_eq!(bench.facts("old-0007", &["superseded_by"]), "unlike");
     assert_eq!(bench.holds(), ["held approval"]);
 
-    // An edit inside an old file shows when that item is asked about, and everywhere after `doctor`.
-    bench.write(
-        "orchestration/glm/outbox/old-0009-response.md",
-        "status: blocked\n",
-    );
+    // An edit inside an old file shows once that item has been asked about, or after `doctor`.
+    for id in ["old-0009", "old-0010"] {
+        let response = bench.path(&format!("orchestration/glm/outbox/{id}-response.md"));
+        std::fs::write(response, "status: blocked\n").unwrap();
+    }
     assert_eq!(bench.facts("old-0009", &["status"]), "blocked");
-    bench.run(&["doctor"]);
     assert_eq!(bench.holds().len(), 2);
+    bench.run(&["doctor"]);
+    assert_eq!(bench.holds().len(), 3);
 }
 
 #[test]
@@ -110,6 +116,7 @@ fn the_console_counts_the_past_and_reads_it_as_it_is_scrolled_to_or_searched_for
         !console.send("G").text().contains("Parcel 900.")
     });
     console.send("/소포 parcel 12.").sees("Parcel 12.");
+    console.send("\r3").sees("recent only");
     bench.enqueue("new");
     bench.until_state("new.r1", "succeeded");
 }

@@ -91,3 +91,29 @@ fn no_thread_is_left_from_a_sandboxed_attempt() {
         assert!(threads.parse::<u8>().unwrap() <= 3, "{response}");
     }
 }
+
+#[test]
+fn the_built_in_archiver_can_be_cancelled_and_runs_out_of_time() {
+    for (timeout, cause) in [("1s", "timeout"), ("1h", "cancelled")] {
+        let bench = Bench::hub_with(&format!("[dispatch]\ntimeout = '{timeout}'"));
+        bench.write("notes.md", "# Notes\n\nWe had 12 calls.\n");
+        std::fs::create_dir_all(bench.path("wiki")).unwrap();
+        let wiki = std::fs::File::open(bench.path("wiki")).unwrap();
+        wiki.lock().unwrap();
+        bench.enqueue_body(
+            "a",
+            "inputs: [notes.md]\n\n# File this\n",
+            &["--to", "archie"],
+        );
+        let _dispatcher = bench.dispatcher();
+        if cause == "cancelled" {
+            bench.until_state("a.r1", "running");
+            bench.ok(&["cancel", "a"]);
+        }
+        bench.until_state("a.r1", "failed");
+        assert_eq!(
+            bench.facts("a", &["cause", "status"]),
+            format!("{cause} null")
+        );
+    }
+}

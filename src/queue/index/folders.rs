@@ -166,6 +166,22 @@ impl Index {
         recent.is_unsaved = true;
     }
 
+    /// Compares the files of the groups with this name with their stamps, and returns whether that
+    /// has shown a change that was not known.
+    pub fn check_stamps_of(&self, workspace: &Workspace, name: &str) -> bool {
+        let mut is_news = false;
+        for id in self.groups_named(name) {
+            if self
+                .record(id)
+                .is_some_and(|record| record.has_changed(workspace))
+            {
+                is_news |= self.recent().changed_groups.insert(id);
+            }
+        }
+        self.recent().is_unsaved |= is_news;
+        is_news
+    }
+
     pub fn checked_at(&self) -> Timestamp {
         self.recent().checked_at
     }

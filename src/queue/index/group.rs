@@ -58,7 +58,7 @@ pub enum Listing {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ListRow<'a> {
     created_at: i128,
-    id: Cow<'a, str>,
+    pub(super) id: Cow<'a, str>,
     pub json: Cow<'a, str>,
 }
 

@@ -169,6 +169,16 @@ impl Index {
         self.file.read(section).unwrap_or_default()
     }
 
+    pub fn listed_ids(&self) -> Vec<String> {
+        let mut ids = Vec::new();
+        self.for_each_line(self.header.rows, |line| {
+            if let Some((_, row)) = ListRow::decode(line) {
+                ids.push(row.id.into_owned());
+            }
+        });
+        ids
+    }
+
     pub fn witnesses(&self) -> impl Iterator<Item = &RequestId> {
         self.header.witnesses.values().map(|(_, id)| id)
     }

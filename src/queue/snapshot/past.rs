@@ -83,9 +83,24 @@ impl QueueSnapshot {
         }
     }
 
-    pub(in crate::queue) fn load_with_name_part(&mut self, part: &str, most: usize) {
+    pub(in crate::queue) fn load_with_name_part(&mut self, part: &str) {
         let groups = self.index().map(|index| index.groups_with_name_part(part));
-        self.load_groups(groups.into_iter().flatten().take(most).collect());
+        self.load_groups(groups.unwrap_or_default());
+    }
+
+    /// Returns the ids of the attempts that the index lists.
+    pub(in crate::queue) fn settled_ids(&self) -> Vec<String> {
+        self.index().map(Index::listed_ids).unwrap_or_default()
+    }
+
+    /// Tells the next reader if this attempt's files are no longer those that the index has.
+    pub(in crate::queue) fn note_if_edited(&mut self, id: &str) {
+        if self
+            .index()
+            .is_some_and(|index| index.check_stamps_of(&self.workspace, id))
+        {
+            self.update_index();
+        }
     }
 
     /// Loads the latest `count` groups that have all of these words.

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{panic, thread};
 
-use super::SupervisorServices;
+use super::own_work::{WorkEnd, run_until_stopped};
 use super::plan::RunPlan;
+use super::{RuleWork, SupervisorServices};
 use crate::base::commit;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::phrase::{Lang, say};
@@ -27,7 +28,7 @@ use crate::run::runners::{
 use crate::run::session::{self, ResumedSession};
 use crate::run::watch::RunWatch;
 use crate::wiki::files::WIKI_DIR;
-use crate::workspace::runner_choice::{ResolvedRunner, RuleWorker, RunnerKind};
+use crate::workspace::runner_choice::{ResolvedRunner, RunnerKind};
 
 /// Marks the attempt as running, does its work on this machine, and records how that ended.
 pub fn run_locally<'a>(
@@ -54,7 +55,10 @@ pub fn run_locally<'a>(
         (Some(refusal), _) => Err(StartError::Refused(refusal.clone())),
         (None, None) => local.run_action(),
         (None, Some(runner)) => match runner.kind {
-            RunnerKind::ByRules(worker) => local.run_by_rules(worker, services),
+            RunnerKind::ByRules(worker) => {
+                let work = services.work_by_rules(worker, &local.locked.attempt);
+                local.run_by_rules(work, runner.timeout)
+            }
             _ => local.run_agent(runner, &(plan.request.clone() + &pack)),
         },
     };
@@ -149,26 +153,20 @@ impl<'a> LocalRun<'_, 'a> {
         Ok(Work::Finished(Box::new(run), None))
     }
 
-    fn run_by_rules(
-        &self,
-        worker: RuleWorker,
-        services: &dyn SupervisorServices,
-    ) -> Result<Work, StartError> {
+    fn run_by_rules(&self, work: RuleWork, timeout: Duration) -> Result<Work, StartError> {
         self.open_log()?;
         let mut run = FinishedRun::default();
-        match services.answer_by_rules(worker, &self.locked.attempt) {
-            Ok(response) => {
+        match run_until_stopped(work, self.locked, timeout).map_err(StartError::SpawnFailed)? {
+            WorkEnd::Answered(Ok(response)) => {
                 run.exit.exit_code = Some(0);
                 run.outcome.answer = response.into_bytes();
                 run.outcome.is_complete = true;
             }
-            Err(error) => {
+            WorkEnd::Answered(Err(error)) => {
                 let message = error.cause.text_with_hint(self.lang);
                 run.outcome.failure = Some(RunnerFailure::new(FailureCause::NoAnswer, &message));
             }
-        }
-        if self.locked.is_cancelled() {
-            run.stop_cause = Some(FailureCause::Cancelled);
+            WorkEnd::Stopped(cause) => run.stop_cause = Some(cause),
         }
         Ok(Work::Finished(Box::new(run), None))
     }

@@ -4,6 +4,7 @@
 //! dispatcher may die at any point. It holds the attempt's lock until the final state is written.
 
 mod local;
+mod own_work;
 mod plan;
 
 use std::sync::Arc;
@@ -22,13 +23,17 @@ use crate::workspace::runner_choice::RuleWorker;
 use local::run_locally;
 use plan::RunPlan;
 
+pub use own_work::has_abandoned_work;
+
+/// Does the work of the built-in reviewer or archiver, and returns its response.
+pub type RuleWork = Box<dyn FnOnce() -> Result<String> + Send>;
+
 /// What a supervisor needs from the memory and the hub.
 pub trait SupervisorServices {
     /// Returns the text to add to an agent's request.
     fn context_pack(&self, attempt: &Attempt, request: &str) -> String;
 
-    /// Does the work of the built-in reviewer or archiver, and returns its response.
-    fn answer_by_rules(&self, worker: RuleWorker, attempt: &Attempt) -> Result<String>;
+    fn work_by_rules(&self, worker: RuleWorker, attempt: &Attempt) -> RuleWork;
 }
 
 /// Runs the request, unless another process has it or it should no longer run.

@@ -8,7 +8,7 @@ use crate::memory::pack::select::prepare_context_pack;
 use crate::queue::attempt::Attempt;
 use crate::queue::context::Context;
 use crate::run::handover::Handover;
-use crate::run::supervisor::{self, SupervisorServices};
+use crate::run::supervisor::{self, RuleWork, SupervisorServices};
 use crate::task::archive::rule_archiver_response;
 use crate::task::review::rule_reviewer_response;
 use crate::workspace::runner_choice::RuleWorker;
@@ -30,10 +30,12 @@ impl SupervisorServices for Context {
         prepare_context_pack(self, attempt, request)
     }
 
-    fn answer_by_rules(&self, worker: RuleWorker, attempt: &Attempt) -> Result<String> {
-        match worker {
-            RuleWorker::Reviewer => rule_reviewer_response(self, attempt),
-            RuleWorker::Archiver => rule_archiver_response(self, attempt),
-        }
+    fn work_by_rules(&self, worker: RuleWorker, attempt: &Attempt) -> RuleWork {
+        let ctx = self.clone();
+        let attempt = attempt.clone();
+        Box::new(move || match worker {
+            RuleWorker::Reviewer => rule_reviewer_response(&ctx, &attempt),
+            RuleWorker::Archiver => rule_archiver_response(&ctx, &attempt),
+        })
     }
 }

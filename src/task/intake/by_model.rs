@@ -92,14 +92,11 @@ fn plan_with_reading(
         .unwrap_or_default();
     let why = say!("model.read", runner = runner, why = &reading.why);
     let has_plan = is_target_open && !contract.steps.is_empty();
-    let options = IntakeOptions {
-        to: reading
-            .to
-            .as_deref()
-            .filter(|_| is_target_open && !has_plan),
-        is_for_nobody: is_target_open && !has_plan && reading.to.is_none(),
-        ..IntakeOptions::default()
-    };
+    let mut options = IntakeOptions::default();
+    if is_target_open && !has_plan {
+        options.to = reading.to.as_deref();
+        options.is_for_nobody = reading.to.is_none();
+    }
     let mut draft = plan_intake(ctx, contract, options)?;
     if is_target_open {
         draft.intake.why = in_both_languages(&why);

@@ -120,16 +120,16 @@ fn step_assignment(task: &Task, step: &Step, faults: Vec<ReworkFault>) -> StepAs
     if step.kind == StepKind::Review && !step.by_rules {
         done_when = done_when_items(task, step);
     }
+    let mut runner = None;
+    if step.agent == task.contract.assigned_profile {
+        runner = task.contract.runner.clone();
+    }
     StepAssignment {
         step: step.id.clone(),
         kind: step.kind,
         evidence: evidence.unwrap_or(GateStrictness::Off),
         by_rules: step.by_rules,
-        runner: task
-            .contract
-            .runner
-            .clone()
-            .filter(|_| step.agent == task.contract.assigned_profile),
+        runner,
         outward: task.contract.approval_required,
         can_ask: step.asks.is_some(),
         granted: task.granted_acts(),

@@ -34,7 +34,11 @@ impl SubmissionPreview {
     pub fn routing(&self, ctx: &Context) -> Routing {
         let IntakeDraft { contract, intake } = &self.draft;
         let is_settled = intake.question.is_none() && intake.choices.is_none();
-        let target = contract.assigned_profile.clone().filter(|_| is_settled);
+        let target = if is_settled {
+            contract.assigned_profile.clone()
+        } else {
+            None
+        };
         let choices = intake.choices.iter().flatten();
         Routing {
             target: target.map(|name| RoutingTarget {

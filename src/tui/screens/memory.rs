@@ -101,8 +101,11 @@ impl Screen for MemoryScreen {
 }
 
 fn selected_proposal(app: &App) -> Option<&String> {
+    if app.pane != CARDS {
+        return None;
+    }
     let card = cards(app).get(app.cursor(CARDS).index)?;
-    card.proposal.as_ref().filter(|_| app.pane == CARDS)
+    card.proposal.as_ref()
 }
 
 fn accept_proposal(app: &mut App) {

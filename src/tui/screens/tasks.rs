@@ -102,6 +102,10 @@ impl Pane for TasksPane {
         Some(RowId::Attempt(item.attempt.id.clone()))
     }
 
+    fn title_note(&self, app: &App) -> Option<Phrase> {
+        app.partial_past_note()
+    }
+
     fn lists_the_past(&self) -> bool {
         true
     }

@@ -1,6 +1,7 @@
 //! Asks the engine for more of the settled past, when a list nears its end or the filter changes.
 
 use super::App;
+use crate::base::phrase::{Phrase, say};
 use crate::queue::watch::OlderWork;
 use crate::tui::message::AppEffect;
 
@@ -16,6 +17,14 @@ pub struct OlderRequest {
 }
 
 impl App {
+    /// Returns the note for a pane whose count or totals leave out the work that has not been read.
+    pub fn partial_past_note(&self) -> Option<Phrase> {
+        if self.board.engine_status.unloaded_attempts == 0 {
+            return None;
+        }
+        Some(say!("pane.recent_only"))
+    }
+
     pub(super) fn load_older_if_needed(&mut self) {
         if self.board.engine_status.unloaded_attempts == 0 {
             return;

@@ -78,6 +78,10 @@ impl Screen for RoutingScreen {
 struct MatrixPane;
 
 impl Pane for MatrixPane {
+    fn title_note(&self, app: &App) -> Option<Phrase> {
+        app.partial_past_note()
+    }
+
     fn name(&self) -> Phrase {
         say!("pane.routing")
     }

@@ -122,6 +122,10 @@ impl Pane for AttemptsPane {
 pub struct VerdictsPane;
 
 impl Pane for VerdictsPane {
+    fn title_note(&self, app: &App) -> Option<Phrase> {
+        app.partial_past_note()
+    }
+
     fn lists_the_past(&self) -> bool {
         true
     }
