@@ -1,6 +1,7 @@
 //! Compares the commands that read the queue with `cat` of the queue's files.
 
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use crate::support::Bench;
 use crate::support::queue::ASKS;
@@ -13,7 +14,12 @@ pub fn time_cat(bench: &Bench) -> f64 {
     let mut cat = Command::new("sh");
     let script = "find orchestration -name '*.md' -o -name '*.json' | xargs cat";
     cat.args(["-c", script]).current_dir(&bench.root);
-    median(&[(); 3].map(|()| timed(|| run_quietly(&mut cat))))
+    let mut times = vec![timed(|| run_quietly(&mut cat))];
+    // Files that do not fit in memory take minutes to read, and as long every time.
+    while times.len() < 3 && times[0] < Duration::from_secs(60) {
+        times.push(timed(|| run_quietly(&mut cat)));
+    }
+    median(&times)
 }
 
 /// Each command is timed just after new work has arrived, when it has to list the folders, and again
@@ -39,7 +45,7 @@ pub fn measure(bench: &Bench, size: usize, cat_ms: f64) {
                     "status: done\n",
                 );
             }
-            std::thread::sleep(std::time::Duration::from_millis(100));
+            std::thread::sleep(Duration::from_millis(100));
             for (id, times) in held.iter().zip([&mut after_change, &mut unchanged]) {
                 let args = match name {
                     "show" | "verify" => vec![name, &old],
