@@ -19,12 +19,12 @@ use serde::{Deserialize, Serialize};
 
 use super::runners;
 use super::sandbox::Sandbox;
+use crate::base::commit;
 use crate::base::descriptors::{receive_descriptors, send_descriptors};
 use crate::base::digest::Digest;
 use crate::base::error::{IoResultExt, Result};
 use crate::base::id::RequestId;
 use crate::base::phrase::Lang;
-use crate::base::{commit, process_tree};
 use crate::queue::context::own_request_id;
 use crate::workspace::Workspace;
 use crate::workspace::layout::SCRATCH_DIR;
@@ -177,7 +177,7 @@ impl RelayServer {
 #[cfg(target_os = "linux")]
 fn is_own_worker(caller: &UnixStream) -> bool {
     rustix::net::sockopt::socket_peercred(caller)
-        .is_ok_and(|peer| process_tree::is_descendant(peer.pid))
+        .is_ok_and(|peer| crate::base::process_tree::is_descendant(peer.pid))
 }
 
 /// Only Linux has the sandbox, so elsewhere no worker needs the relay.
